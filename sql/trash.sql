@@ -1,0 +1,28 @@
+-- Moving rows to the trash. temp.leaving lists them; KEY is the table's rowid, or its id if it has none.
+-- A row's n there gives its place in the trash: :base + n.
+
+-- name: tables
+CREATE TEMP TABLE IF NOT EXISTS leaving (n INTEGER PRIMARY KEY, key, id, reason)
+
+-- name: copy
+INSERT INTO memtend_trash
+  (seq, reason, batch, id, subject, fact, source, created_at, confirmed_at, expires_at, superseded_by)
+SELECT :base + n, l.reason, :batch, m.id, m.subject, m.fact, m.source, m.created_at, m.confirmed_at, m.expires_at, m.superseded_by
+FROM temp.leaving AS l CROSS JOIN memory AS m ON m.KEY = l.key WHERE n BETWEEN :first AND :last AND m.id IS l.id
+
+-- name: copy_column
+INSERT INTO memtend_trash_value (trash, name, value)
+SELECT :base + n, :name, m.COLUMN
+FROM temp.leaving AS l CROSS JOIN memory AS m ON m.KEY = l.key WHERE n BETWEEN :first AND :last AND m.id IS l.id
+
+-- name: delete
+DELETE FROM memory WHERE KEY IN (
+  SELECT l.key FROM temp.leaving AS l CROSS JOIN memtend_trash AS t ON t.seq = :base + n WHERE n BETWEEN :first AND :last)
+
+-- name: note_links
+INSERT INTO memtend_trash_link (trash, id)
+SELECT :trash, id FROM memory WHERE superseded_by = :id AND id IS NOT NULL AND id <> :id
+
+-- name: relink
+-- Its predecessors point past it: at its successor, or at nothing if it had none.
+UPDATE memory SET superseded_by = (SELECT superseded_by FROM memory WHERE id = :id) WHERE superseded_by = :id AND id IS NOT :id

@@ -1,0 +1,27 @@
+import { usageError } from "../base/errors.js";
+
+export function atTerminal(): boolean {
+  return Boolean(process.stdin.isTTY && process.stderr.isTTY);
+}
+
+/** One typed line; undefined if the person gives up. */
+export async function askText(message: string, initialValue = ""): Promise<string | undefined> {
+  const { text, isCancel } = await import("@clack/prompts");
+  const answer = await text({ message, initialValue, output: process.stderr });
+  return isCancel(answer) ? undefined : (answer ?? "");
+}
+
+export async function askYesNo(message: string): Promise<boolean> {
+  const { confirm } = await import("@clack/prompts");
+  return (await confirm({ message, initialValue: false, output: process.stderr })) === true;
+}
+
+/** Whether to carry out the plan that was just shown. With nobody to ask, it needs `--yes`. */
+export async function consent(args: { yes?: boolean | undefined }, question: string): Promise<boolean> {
+  if (args.yes) return true;
+  if (atTerminal()) return askYesNo(question);
+  throw usageError(
+    "nothing was changed: there is no terminal to ask at.",
+    "To go ahead, run the command again with --yes.",
+  );
+}

@@ -1,0 +1,35 @@
+import { readFileSync } from "node:fs";
+import yargs from "yargs";
+import { usageError } from "../base/errors.js";
+import { packageFile } from "../package-file.js";
+import { commands } from "./commands.js";
+
+export function parser(words: string[]) {
+  const { version } = JSON.parse(readFileSync(packageFile("package.json"), "utf8")) as { version: string };
+  return yargs(words)
+    .scriptName("memtend")
+    .locale("en")
+    .parserConfiguration({ "parse-numbers": false, "parse-positional-numbers": false, "dot-notation": false })
+    .options({
+      config: {
+        type: "string",
+        requiresArg: true,
+        describe: "The config file (else MEMTEND_CONFIG, the XDG folder, /etc)",
+      },
+      db: { type: "string", requiresArg: true, describe: "One SQLite store; needs no config file" },
+      store: { type: "string", requiresArg: true, describe: "One store of the config, by name" },
+      json: { type: "boolean", describe: "Print the result as JSON" },
+    })
+    .group(["config", "db", "store", "json", "help", "version"], "Global options:")
+    .command(commands)
+    .demandCommand(1, "no command was given")
+    .recommendCommands()
+    .strict()
+    .version(version)
+    .alias("help", "h")
+    .wrap(Math.min(process.stdout.columns ?? 100, 120))
+    .fail((message, error) => {
+      if (error && error.name !== "YError") throw error;
+      throw usageError(`${(message ?? error.message).replace(/\.$/, "")}.`, "See: memtend --help");
+    });
+}

@@ -1,0 +1,16 @@
+export { Exit, type ExitCode, MemtendError } from "./base/errors.js";
+export type { Level, Log } from "./base/log.js";
+export { loadConfig, type Where } from "./config/load.js";
+export type { Config, StoreConfig } from "./config/schema.js";
+export { runAll } from "./jobs/all.js";
+export { type InitOptions, init } from "./jobs/init.js";
+export type { JobOptions, JobResult } from "./jobs/job.js";
+export * from "./library/agents.js";
+export * from "./library/backups.js";
+export * from "./library/checks.js";
+export * from "./library/digest.js";
+export * from "./library/erase.js";
+export * from "./library/facts.js";
+export * from "./library/install.js";
+export * from "./library/recall.js";
+export * from "./library/stores.js";

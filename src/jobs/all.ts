@@ -1,0 +1,11 @@
+import type { Config } from "../config/schema.js";
+import type { JobOptions, JobResult } from "./job.js";
+
+const jobs: ((config: Config, options: JobOptions) => Promise<JobResult<unknown>>)[] = [];
+
+/** Every job, in order: backup, check, prune, digest. One that fails doesn't stop the rest. */
+export async function runAll(config: Config, options: JobOptions = {}): Promise<JobResult<unknown>[]> {
+  const results: JobResult<unknown>[] = [];
+  for (const job of jobs) results.push(await job(config, options));
+  return results;
+}

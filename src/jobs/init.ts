@@ -1,0 +1,26 @@
+import { type Log, silent } from "../base/log.js";
+import { chooseStores } from "../config/load.js";
+import type { Config } from "../config/schema.js";
+import { screen } from "../facts/screen.js";
+import { withStore } from "../stores/open.js";
+import { type InitResult, initSqlite } from "../stores/sqlite/init.js";
+
+export interface InitOptions {
+  store?: string | undefined;
+  dryRun?: boolean | undefined;
+  log?: Log | undefined;
+  /** Asked before columns are added to the user's table. Without it, the table is left unchanged. */
+  consent?(statements: string[]): boolean | Promise<boolean>;
+}
+
+/** Creates each store, or adopts the one that is there. `held` counts the credentials found in it. */
+export async function init(config: Config, options: InitOptions = {}): Promise<(InitResult & { held: number })[]> {
+  const { dryRun, log = silent, consent = () => false } = options;
+  const results = [];
+  for (const entry of chooseStores(config, options.store)) {
+    const result = await initSqlite(config, entry, { dryRun, log, consent });
+    const ready = !dryRun && result.outcome !== "lacks columns";
+    results.push({ ...result, held: ready ? await withStore(config, entry, { doing: "read", log }, screen) : 0 });
+  }
+  return results;
+}

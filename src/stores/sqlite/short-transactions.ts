@@ -1,0 +1,72 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { codeOf } from "../../base/errors.js";
+import type { Act, Store } from "./store.js";
+
+// A waiting SQLite writer tries again 1, 3, 8, 18, 33, 53, 78, 103, 128, 178, 228 and 328 ms after it began to wait.
+// A transaction of about 100 ms and a gap of over 25 ms therefore cost it at most 128 ms. Shorter transactions
+// rewrite the same index pages more often, and make the whole job much slower.
+const TARGET_MS = 100;
+
+export interface Pacing {
+  /** On the clock of `performance.now()`. No transaction starts after it. */
+  deadline?: number;
+  /** Called with an error that a single item caused. Returning true skips that item. */
+  skip?(error: unknown, index: number): boolean;
+  /** Called after each commit, with the number of items behind it. */
+  committed?(done: number): void | Promise<void>;
+}
+
+/**
+ * Works through items 0 to `total - 1` in transactions short enough that an agent doesn't notice, with a gap after
+ * each for it to write in. `step` gets an inclusive range. Returns how many items were reached.
+ */
+export async function inShortTransactions(
+  store: Store,
+  act: Act,
+  total: number,
+  step: (first: number, last: number) => void,
+  pacing: Pacing = {},
+): Promise<number> {
+  let done = 0;
+  let size = 250;
+  let busyMs = 0;
+  while (done < total && performance.now() < (pacing.deadline ?? Number.POSITIVE_INFINITY)) {
+    const count = Math.min(size, total - done);
+    let locked = performance.now();
+    try {
+      store.write(act, () => {
+        locked = performance.now();
+        step(done, done + count - 1);
+      });
+    } catch (error) {
+      if (!pacing.skip || !isItemFault(error)) throw error;
+      if (count > 1) size = Math.ceil(count / 2);
+      else if (pacing.skip(error, done)) done++;
+      else throw error;
+      continue;
+    }
+    const took = performance.now() - locked;
+    done += count;
+    busyMs += took;
+    size = Math.max(1, Math.floor(count * Math.min(4, TARGET_MS / Math.max(took, 1))));
+    const committed = pacing.committed?.(done);
+    if (done < total && busyMs > TARGET_MS / 4) {
+      await giveWay(store, busyMs);
+      busyMs = 0;
+    }
+    await committed;
+  }
+  return done;
+}
+
+function isItemFault(error: unknown): boolean {
+  return codeOf(error).startsWith("SQLITE_CONSTRAINT");
+}
+
+/** Leaves the lock free for as long as a writer that has waited `busyMs` may be asleep, or until one has written. */
+async function giveWay(store: Store, busyMs: number): Promise<void> {
+  const version = () => store.value("PRAGMA data_version");
+  const before = version();
+  const until = performance.now() + (busyMs < 125 ? 28 : busyMs < 225 ? 53 : 103);
+  while (performance.now() < until && version() === before) await sleep(1);
+}
