@@ -1,0 +1,35 @@
+import { MemtendError } from "../base/errors.js";
+import type { Store } from "../stores/sqlite/store.js";
+import { shellWord } from "../text/shell.js";
+import { type FactRow, type FactState, type StatedFact, selectFact, toFact } from "./fact.js";
+
+export type StatedRow = FactRow & { state: FactState };
+
+export function toStatedFact(store: Store, row: StatedRow): StatedFact {
+  return Object.assign(toFact(store, row), { state: row.state });
+}
+
+const BY_ID = () => `SELECT ${selectFact("m")}, {state m} AS state FROM memory AS m WHERE m.id = ?`;
+let byId: string | undefined;
+
+export function findFact(store: Store, id: string): StatedFact | undefined {
+  byId ??= BY_ID();
+  const row = store.prepare<StatedRow>(byId).get(id);
+  return row && toStatedFact(store, row);
+}
+
+export function requireFact(store: Store, id: string): StatedFact {
+  const fact = findFact(store, id);
+  if (fact) return fact;
+  throw noSuchFact(store, id);
+}
+
+export function noSuchFact(store: Store, id: string): MemtendError {
+  if (store.value("SELECT 1 FROM memtend_trash WHERE id = ?", id)) {
+    return new MemtendError(`fact "${id}" is in the trash.`, `Bring it back first: memtend undo ${shellWord(id)}`);
+  }
+  return new MemtendError(
+    `there is no fact "${id}" in store "${store.name}".`,
+    "See the ids: memtend list --state all",
+  );
+}
