@@ -1,0 +1,2 @@
+/** The keys of a store's section that only `kind = postgres` takes. */
+export const postgresKeys = (_folder: string) => ({});
