@@ -26,3 +26,18 @@ SELECT :trash, id FROM memory WHERE superseded_by = :id AND id IS NOT NULL AND i
 -- name: relink
 -- Its predecessors point past it: at its successor, or at nothing if it had none.
 UPDATE memory SET superseded_by = (SELECT superseded_by FROM memory WHERE id = :id) WHERE superseded_by = :id AND id IS NOT :id
+
+-- name: put_back
+-- EXTRA_NAMES and EXTRA_VALUES are those of the row's extra columns that the table still has.
+INSERT INTO memory (id, subject, fact, source, created_at, confirmed_at, expires_at, superseded_by EXTRA_NAMES)
+SELECT id, subject, fact, source, created_at, confirmed_at, iif(:renew, :expiry, expires_at), :successor EXTRA_VALUES
+FROM memtend_trash WHERE seq = :seq
+
+-- name: link_back
+-- Only those that still point where they were sent.
+UPDATE memory SET superseded_by = :id
+WHERE id IN (SELECT id FROM memtend_trash_link WHERE trash = :seq) AND superseded_by IS :successor
+
+-- name: entries
+SELECT seq, id, CAST(superseded_by AS TEXT) AS successor, reason, batch, trashed_at, {expired t} AS expired
+FROM memtend_trash AS t

@@ -5,6 +5,9 @@ export type { Config, StoreConfig } from "./config/schema.js";
 export { runAll } from "./jobs/all.js";
 export { type InitOptions, init } from "./jobs/init.js";
 export type { JobOptions, JobResult } from "./jobs/job.js";
+/** @internal */
+export { type ExtraSqlTask, executeExtraSql } from "./jobs/prune/extra-sql.js";
+export { type PruneReport, prune } from "./jobs/prune/prune.js";
 export * from "./library/agents.js";
 export * from "./library/backups.js";
 export * from "./library/checks.js";

@@ -29,6 +29,11 @@ export function codeOf(error: unknown): string {
   return error instanceof Error && "code" in error ? String(error.code) : "";
 }
 
+/** The user's own constraint, foreign key or trigger refused a change. */
+export function isRefusal(error: unknown): boolean {
+  return codeOf(error).startsWith("SQLITE_CONSTRAINT");
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -1,16 +1,43 @@
-import { quoteName } from "../base/database.js";
-import { codeOf } from "../base/errors.js";
+import { quoteName, quoteText } from "../base/database.js";
 import { sqlBlock } from "../base/sql-files.js";
 import type { Store } from "../stores/sqlite/store.js";
 
 export type TrashReason = "expired" | "history" | "extra_sql" | "forgotten" | "dangling" | "restore";
 
-/** The user's own foreign key or trigger refused a change. */
-export function isBlocked(error: unknown): boolean {
-  return codeOf(error).startsWith("SQLITE_CONSTRAINT");
+/** A row in the trash, without its text. */
+export interface TrashEntry {
+  seq: number;
+  id: string;
+  successor: string | null;
+  reason: TrashReason;
+  batch: string | null;
+  trashed_at: string;
+  expired: 0 | 1;
 }
 
-/** Moves whole rows of `memory` to the trash. Its methods belong inside `store.write`. */
+/** The entries that meet an SQL condition, oldest first. */
+export function trashEntries(store: Store, condition: string, ...parameters: unknown[]): TrashEntry[] {
+  return store
+    .prepare<TrashEntry>(`${sqlBlock("trash.sql", "entries")} WHERE ${condition} ORDER BY seq`)
+    .all(...parameters);
+}
+
+/** The order in which entries can go back: each after the one that it points at. */
+export function successorsFirst(entries: TrashEntry[]): TrashEntry[] {
+  const byId = new Map(entries.map((entry) => [entry.id, entry]));
+  const placed = new Set<TrashEntry>();
+  return entries.flatMap((start) => {
+    const path: TrashEntry[] = [];
+    for (let entry: TrashEntry | undefined = start; entry && !placed.has(entry); ) {
+      placed.add(entry);
+      path.push(entry);
+      entry = entry.successor === null ? undefined : byId.get(entry.successor);
+    }
+    return path.reverse();
+  });
+}
+
+/** Moves whole rows between `memory` and the trash. Its methods belong inside `store.write`. */
 export class Trash {
   readonly #store: Store;
   readonly #key: string;
@@ -56,5 +83,36 @@ export class Trash {
       throw Object.assign(new Error("a trigger kept the row"), { code: "SQLITE_CONSTRAINT_TRIGGER" });
     }
     return copied;
+  }
+
+  /** Returns a row to `memory`, pointing at `successor`, with its approval and its predecessors. */
+  putBack({ seq, id }: TrashEntry, successor: string | null, expiry?: string | null): void {
+    const store = this.#store;
+    const mark = store.prepare("DELETE FROM memtend_fact WHERE id = ? RETURNING *").get(id);
+    const saved = store.column<string>("SELECT name FROM memtend_trash_value WHERE trash = ?", seq);
+    const extra = this.#extraColumns.filter((name) => saved.includes(name));
+    const value = (name: string) =>
+      `(SELECT value FROM memtend_trash_value WHERE trash = :seq AND name = ${quoteText(name)})`;
+    const insert = sqlBlock("trash.sql", "put_back").replace(/ EXTRA_(NAMES|VALUES)/g, (_, part) =>
+      extra.map((name) => `, ${part === "NAMES" ? quoteName(name) : value(name)}`).join(""),
+    );
+    store.prepare(insert).run({ seq, successor, renew: Number(expiry !== undefined), expiry: expiry ?? null });
+    // The triggers take it for a new fact: they have cleared its approval, and dated its replacement now.
+    store.prepare("DELETE FROM memtend_fact WHERE id = ?").run(id);
+    if (mark) store.prepare("INSERT INTO memtend_fact VALUES (:id, :replaced_at, :approved_by, :accepted)").run(mark);
+    this.#statement("link_back").run({ seq, id, successor });
+    this.discard([seq]);
+  }
+
+  /** Deletes entries for good. */
+  discard(seqs: number[]): void {
+    const list = JSON.stringify(seqs);
+    for (const where of [
+      "memtend_trash_value WHERE trash",
+      "memtend_trash_link WHERE trash",
+      "memtend_trash WHERE seq",
+    ]) {
+      this.#store.prepare(`DELETE FROM ${where} IN (SELECT value FROM json_each(?))`).run(list);
+    }
   }
 }

@@ -1,7 +1,8 @@
 import type { Config } from "../config/schema.js";
 import type { JobOptions, JobResult } from "./job.js";
+import { prune } from "./prune/prune.js";
 
-const jobs: ((config: Config, options: JobOptions) => Promise<JobResult<unknown>>)[] = [];
+const jobs: ((config: Config, options: JobOptions) => Promise<JobResult<unknown>>)[] = [prune];
 
 /** Every job, in order: backup, check, prune, digest. One that fails doesn't stop the rest. */
 export async function runAll(config: Config, options: JobOptions = {}): Promise<JobResult<unknown>[]> {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { codeOf } from "../../base/errors.js";
+import { isRefusal } from "../../base/errors.js";
 import type { Act, Store } from "./store.js";
 
 // A waiting SQLite writer tries again 1, 3, 8, 18, 33, 53, 78, 103, 128, 178, 228 and 328 ms after it began to wait.
@@ -10,8 +10,8 @@ const TARGET_MS = 100;
 export interface Pacing {
   /** On the clock of `performance.now()`. No transaction starts after it. */
   deadline?: number;
-  /** Called with an error that a single item caused. Returning true skips that item. */
-  skip?(error: unknown, index: number): boolean;
+  /** If given, an item that the user's own constraint or trigger refuses is passed to it and skipped. */
+  skip?(index: number, error: unknown): void;
   /** Called after each commit, with the number of items behind it. */
   committed?(done: number): void | Promise<void>;
 }
@@ -39,10 +39,9 @@ export async function inShortTransactions(
         step(done, done + count - 1);
       });
     } catch (error) {
-      if (!pacing.skip || !isItemFault(error)) throw error;
+      if (!pacing.skip || !isRefusal(error)) throw error;
       if (count > 1) size = Math.ceil(count / 2);
-      else if (pacing.skip(error, done)) done++;
-      else throw error;
+      else pacing.skip(done++, error);
       continue;
     }
     const took = performance.now() - locked;
@@ -57,10 +56,6 @@ export async function inShortTransactions(
     await committed;
   }
   return done;
-}
-
-function isItemFault(error: unknown): boolean {
-  return codeOf(error).startsWith("SQLITE_CONSTRAINT");
 }
 
 /** Leaves the lock free for as long as a writer that has waited `busyMs` may be asleep, or until one has written. */

@@ -1,0 +1,4 @@
+import { prune } from "../index.js";
+import { timer } from "../process/timer.js";
+
+timer(prune);
