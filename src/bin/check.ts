@@ -1,0 +1,4 @@
+import { check } from "../index.js";
+import { timer } from "../process/timer.js";
+
+timer(check);

@@ -1,0 +1,49 @@
+import { createRequire } from "node:module";
+import { basename } from "node:path";
+
+/** What to read, how to narrow it, and what to expect there. Exactly one of `file` and `probe` is set. */
+export interface Definition {
+  file: string | null;
+  probe: string | null;
+  json_path: string | null;
+  pattern: string | null;
+  expect: string | null;
+}
+
+/** Loaded on first use, so that commands that watch nothing don't pay for it. */
+let loaded: typeof import("node:crypto") | undefined;
+function crypto(): typeof import("node:crypto") {
+  loaded ??= createRequire(import.meta.filename)("node:crypto") as typeof import("node:crypto");
+  return loaded;
+}
+
+export function hashOf(content: string | Uint8Array): string {
+  return crypto().hash("sha256", content, "base64url");
+}
+
+export function newKey(): string {
+  return crypto().randomBytes(32).toString("base64url");
+}
+
+/**
+ * Proof that this installation set this watch on this text. Without it, whoever can write the store could make a fact
+ * confirm itself, or read a file by planting watches with guessed expectations and seeing which facts are held.
+ */
+export function sealOf(key: string, id: string, fact: string | null, watch: Definition): string {
+  const sealed = [id, fact, watch.file, watch.probe, watch.json_path, watch.pattern, watch.expect];
+  return crypto().createHmac("sha256", key).update(JSON.stringify(sealed)).digest("base64url");
+}
+
+export function wholeFile(file: string): Definition {
+  return { file, probe: null, json_path: null, pattern: null, expect: null };
+}
+
+/** As in "/srv/app/package.json at packageManager". */
+export function placeOf({ file, probe, json_path, pattern }: Definition): string {
+  return `${file ?? `probe ${probe}`}${json_path ? ` at ${json_path}` : ""}${pattern ? ` matching /${pattern}/` : ""}`;
+}
+
+/** Who the log says confirmed or held a fact. */
+export function actorOf({ file, probe }: Definition): string {
+  return `check:${probe ?? basename(file ?? "")}`;
+}
