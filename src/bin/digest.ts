@@ -1,0 +1,4 @@
+import { digest } from "../jobs/digest/digest.js";
+import { timer } from "../process/timer.js";
+
+timer(digest);

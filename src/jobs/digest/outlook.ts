@@ -1,0 +1,28 @@
+import { pastedCommand } from "../../config/pasted-command.js";
+import type { Section } from "../../mail/letter.js";
+import type { Store } from "../../stores/sqlite/store.js";
+import { digestSql } from "./changes.js";
+import { actionFor, factRow, minute, type Words } from "./rows.js";
+
+const EXPIRING_ROWS = 10;
+
+interface Expiring extends Words {
+  id: string;
+  expiry: string;
+  total: number;
+}
+
+/** A week ahead, since a week never passes without a digest. */
+export function expiringSoon(store: Store): Section {
+  const facts = store.prepare<Expiring>(digestSql("expiring")).all(EXPIRING_ROWS);
+  return {
+    title: "Expires within a week",
+    count: facts[0]?.total ?? 0,
+    rows: facts.map((fact) => {
+      const row = factRow(store, fact.id, fact);
+      row.details.push(`expires ${minute(fact.expiry)}`);
+      return { ...row, action: actionFor(store, fact.id, "keep") };
+    }),
+    rest: pastedCommand(store.config, undefined, ["list"]),
+  };
+}

@@ -1,0 +1,56 @@
+import { pastedCommand } from "../../config/pasted-command.js";
+import type { Row } from "../../mail/letter.js";
+import type { Store } from "../../stores/sqlite/store.js";
+import { findCredentials, hasCredential } from "../../text/credentials.js";
+
+export interface Words {
+  subject: unknown;
+  fact: unknown;
+  source: unknown;
+}
+
+/** Longer ids make a command that nobody would paste. */
+const PASTED_ID_LENGTH = 300;
+
+export const textOf = (value: unknown) => String(value ?? "");
+
+/** A stamp to the minute. */
+export const minute = (time: string) => `${time.slice(0, 16)} UTC`;
+
+/** The row for one fact, flagged if it holds a credential. Without `words`, its text is lost. */
+export function factRow(store: Store, id: unknown, words: Words | undefined): Row {
+  const credential =
+    words && [words.fact, words.subject, words.source].flatMap((text) => findCredentials(textOf(text)));
+  return {
+    facts: [store.name, textOf(id)],
+    text: words ? textOf(words.fact) : "(its text is in no backup)",
+    flags: credential?.[0] ? [`Credential: it contains ${credential[0].kind}, masked here. Change it.`] : [],
+    quotes: [],
+    details: [
+      ...(textOf(words?.subject) ? [`on ${textOf(words?.subject)}`] : []),
+      ...(words ? [textOf(words.source).trim() ? `from ${textOf(words.source)}` : "no source"] : []),
+      id === null ? "no id" : `id ${textOf(id)}`,
+      ...(store.config.stores.length > 1 ? [`store ${store.name}`] : []),
+    ],
+  };
+}
+
+const actions = {
+  approve: ["If it is true", "approve"],
+  confirm: ["If it still holds", "confirm"],
+  forget: ["If it is wrong", "forget", "--yes"],
+  erase: ["To erase it everywhere", "erase"],
+  undo: ["To bring it back", "undo"],
+  keep: ["To keep it", "expire", "--never"],
+} satisfies Record<string, string[]>;
+
+export type Action = keyof typeof actions;
+
+/** The command for a fact. An id that no shell can pass, or that must not be shown, is left to `review`. */
+export function actionFor(store: Store, id: unknown, action: Action): NonNullable<Row["action"]> {
+  const [label = "", ...words] = actions[action];
+  if (typeof id === "string" && id.length <= PASTED_ID_LENGTH && !/^$|\0|\n$/.test(id) && !hasCredential(id)) {
+    return { label, command: pastedCommand(store.config, store.name, words, [id]) };
+  }
+  return { label: "To decide", command: pastedCommand(store.config, store.name, ["review"]) };
+}

@@ -1,0 +1,55 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { messageOf, usageError } from "../base/errors.js";
+import { SECOND } from "../base/time.js";
+import type { Config } from "../config/schema.js";
+
+/** The mail server that the config names, or else the local one. */
+export function serverOf(config: Config) {
+  const url = new URL(config.digest.smtp ?? "smtp://localhost");
+  const named = url.hostname.toLowerCase().replace(/^\[|\]$/g, "");
+  const loopback = /^(localhost|127(\.\d+){3}|::1)$/.test(named);
+  const port = Number(url.port) || (url.protocol === "smtps:" ? 465 : loopback ? 25 : 587);
+  const secure = url.protocol === "smtps:" || port === 465;
+  const user = decodeURIComponent(url.username);
+  return {
+    name: `${url.hostname}:${port}`,
+    user,
+    options: {
+      // nodemailer would ask DNS for localhost, and whatever it answered would get the mail in clear.
+      host: named === "localhost" ? "127.0.0.1" : named,
+      ...(named === "localhost" && { servername: named }),
+      port,
+      secure,
+      requireTLS: !loopback,
+      // A local MTA offers STARTTLS with a certificate of its own making, and the mail never leaves the machine.
+      tls: { rejectUnauthorized: secure || !loopback },
+      ...(user && { auth: { user, pass: decodeURIComponent(url.password) || password(config) } }),
+      connectionTimeout: 20 * SECOND,
+      greetingTimeout: 20 * SECOND,
+      socketTimeout: 60 * SECOND,
+    },
+  };
+}
+
+function password(config: Config): string {
+  const { CREDENTIALS_DIRECTORY } = process.env;
+  const credential = CREDENTIALS_DIRECTORY && join(CREDENTIALS_DIRECTORY, "smtp_password");
+  const file = credential && existsSync(credential) ? credential : config.digest.smtp_password_file;
+  const next = "Put the password alone in a file, and name that with `smtp_password_file` under [digest].";
+  if (file === undefined) throw usageError("`smtp` under [digest] names a user, but there is no password.", next);
+  let text: string;
+  try {
+    text = new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
+  } catch (error) {
+    throw usageError(
+      `cannot read the mail password in ${file}: ${messageOf(error)}.`,
+      "It must be UTF-8 text. If only root may read it, send through the unit: sudo systemctl start memory-digest",
+    );
+  }
+  const [line, ...others] = text.split(/[\r\n]+/).filter((each) => each.trim());
+  if (line === undefined || others.length > 0) {
+    throw usageError(`${file} ${line === undefined ? "is empty" : "has more than one line"}.`, next);
+  }
+  return line.trim();
+}

@@ -1,0 +1,26 @@
+import { stamp } from "../base/time.js";
+import type { State } from "./state.js";
+
+export interface DigestRecord {
+  seq: number;
+  at: string;
+  /** Under `state_dir/digests`, without its extension. Null for a mail. */
+  file: string | null;
+  /** For each of its rows, in order: the store, then the ids whose text it shows. */
+  facts: string[][];
+}
+
+/** Two years of daily digests. */
+const DIGESTS_KEPT = 730;
+
+/** Notes a digest before it leaves. Returns the files of the records that made room for it. */
+export function recordDigest(state: State, file: string | null, facts: string[][]): string[] {
+  const { lastInsertRowid } = state
+    .prepare("INSERT INTO digest (at, file, facts) VALUES (?, ?, ?)")
+    .run(stamp(), file, JSON.stringify(facts));
+  return state
+    .prepare<[number], string | null>("DELETE FROM digest WHERE seq <= ? RETURNING file")
+    .pluck()
+    .all(Number(lastInsertRowid) - DIGESTS_KEPT)
+    .flatMap((name) => name ?? []);
+}
