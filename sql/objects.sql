@@ -1,17 +1,18 @@
 -- The view and triggers. Every job compares them with sqlite_schema and reinstalls what differs.
+-- Tables have aliases, so that an agent can still rename `memory` in a migration.
 -- No trigger writes to memory. They use ON CONFLICT, since the agent's own conflict clause would override OR IGNORE.
 
 -- name: live_memory
 CREATE VIEW live_memory AS
-SELECT id, subject, fact, source, confirmed_at, expires_at FROM memory
-WHERE /* memtend rules */ {live memory} /* end of memtend rules */
+SELECT id, subject, fact, source, confirmed_at, expires_at FROM memory AS m
+WHERE /* memtend rules */ {live m} /* end of memtend rules */
 
 -- name: memtend_inserting
 CREATE TRIGGER memtend_inserting BEFORE INSERT ON memory
 WHEN EXISTS (SELECT 1 FROM memtend_clash) OR EXISTS (SELECT 1 FROM memory WHERE id = NEW.id)
 BEGIN
   DELETE FROM memtend_clash;
-  INSERT INTO memtend_clash SELECT {changed memory}, NOT {untrusted memory.source} FROM memory WHERE id = NEW.id;
+  INSERT INTO memtend_clash SELECT {changed m}, NOT {untrusted m.source} FROM memory AS m WHERE id = NEW.id;
 END
 
 -- name: memtend_inserted

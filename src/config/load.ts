@@ -7,6 +7,7 @@ import { shellLine } from "../text/shell.js";
 import { parseIni } from "./ini-text.js";
 import { defaultPlaces, type FoundConfig, findConfig } from "./places.js";
 import { type Config, configSchema, type StoreConfig } from "./schema.js";
+import { holdsFacts } from "./sections/store.js";
 
 const MAX_CONFIG_BYTES = 1024 * 1024;
 
@@ -27,7 +28,7 @@ export function loadConfig(where: Where = {}): Config {
     );
   }
   const config = readConfig(found);
-  if (config.stores.length === 0) {
+  if (config.stores.length + config.snapshots.length === 0) {
     throw usageError(
       `${found.file} names no store.`,
       "Add a section [store.agent] with a line `path = /path/to/memory.db`.",
@@ -41,7 +42,8 @@ function configForPath(path: string, found: FoundConfig | undefined): Config {
   const real = (file: string) => (existsSync(file) ? realpathSync(file) : file);
   const installed = found && readConfig(found);
   const store = installed?.stores.find((entry) => entry.path !== undefined && real(entry.path) === real(path));
-  if (installed && store) return { ...installed, stores: [store] };
+  if (installed && store)
+    return { ...installed, stores: [store], snapshots: installed.snapshots.filter(({ name }) => name === store.name) };
 
   const name =
     basename(path, extname(path))
@@ -49,7 +51,7 @@ function configForPath(path: string, found: FoundConfig | undefined): Config {
       .replace(/^[^a-z]+/i, "")
       .slice(0, 64) || "memory";
   const alone = buildConfig({ store: { [name]: { path } } }, { file: real(path), origin: "--db" });
-  if (installed?.origin === "--config") return { ...installed, stores: alone.stores };
+  if (installed?.origin === "--config") return { ...installed, stores: alone.stores, snapshots: [] };
   return { ...alone, file: undefined };
 }
 
@@ -80,8 +82,10 @@ function buildConfig(typed: unknown, { file, origin }: FoundConfig): Config {
   const places = defaultPlaces(file);
   const state_dir = settings.state_dir ?? places.state;
   const dir = settings.backup.dir ?? places.backups ?? join(state_dir, "backups");
-  const stores = Object.entries(store).map(([name, entry]) => ({ ...entry, name }));
-  return { ...settings, file, origin, state_dir, backup: { ...settings.backup, dir }, stores };
+  const sections = Object.entries(store).map(([name, entry]) => ({ ...entry, name }));
+  const stores = sections.filter(holdsFacts);
+  const snapshots = sections.flatMap(({ name, snapshot }) => (snapshot === undefined ? [] : [{ name, snapshot }]));
+  return { ...settings, file, origin, state_dir, backup: { ...settings.backup, dir }, stores, snapshots };
 }
 
 interface Shape {
@@ -129,7 +133,12 @@ export function chooseStores(config: Config, name?: string): StoreConfig[] {
 
 /** The store that a command writes to or recalls from: the one named, or the first. */
 export function chooseStore(config: Config, name?: string): StoreConfig {
-  return chooseStores(config, name)[0] as StoreConfig;
+  const [store] = chooseStores(config, name);
+  if (store) return store;
+  throw usageError(
+    `${config.file} names no store of facts.`,
+    "Add a section [store.agent] with a line `path = /path/to/memory.db`.",
+  );
 }
 
 /** Where the user would correct `key` for a store, to start an error's next step. */

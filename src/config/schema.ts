@@ -43,4 +43,6 @@ export interface Config extends Omit<Settings, "store"> {
   state_dir: string;
   backup: Settings["backup"] & { dir: string };
   stores: StoreConfig[];
+  /** Every section with a `snapshot` command, whether or not it holds facts. */
+  snapshots: { name: string; snapshot: string }[];
 }

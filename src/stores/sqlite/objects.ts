@@ -95,12 +95,12 @@ export function viewState(store: Store): "ours" | "replaceable" | "theirs" | "th
   if (sql === undefined || essence(sql) === essence(sqlBlock("plain.sql", "view"))) return "replaceable";
   const frame = (view: string) => essence(view.replace(RULES, "").replace(/FROM "\w+"/, "FROM memory"));
   if (RULES.test(sql) && frame(sql) === frame(ours)) return "replaceable";
-  return essence(sql).includes(essence(store.expand("{live memory}"))) ? "theirs" : "theirs-without-rules";
+  return essence(sql).includes(essence(store.expand("{live m}"))) ? "theirs" : "theirs-without-rules";
 }
 
 /** The condition that a user's own `live_memory` needs. */
 export function viewRules(store: Store): string {
-  return store.expand("id IN (SELECT id FROM memory WHERE {live memory})");
+  return store.expand("id IN (SELECT id FROM memory AS m WHERE {live m})");
 }
 
 /** Puts `sql` in place of `live_memory`, keeping the user's INSTEAD OF triggers on it. */

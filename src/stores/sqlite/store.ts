@@ -45,6 +45,7 @@ export class Store {
   readonly dryRun: boolean;
   /** The source patterns that the rules use. */
   untrusted: readonly string[];
+  readonly #closers: (() => void)[] = [];
   readonly #statements = new Map<string, Statement>();
 
   constructor(db: Database, config: Config, entry: StoreConfig, dryRun: boolean) {
@@ -168,7 +169,16 @@ export class Store {
     return this.value<number>("PRAGMA main.schema_version") ?? 0;
   }
 
+  /** `work` runs when the store is closed, while it can still be used; the latest first. */
+  onClose(work: () => void): void {
+    this.#closers.unshift(work);
+  }
+
   close(): void {
-    this.db.close();
+    try {
+      for (const work of this.#closers.splice(0)) work();
+    } finally {
+      this.db.close();
+    }
   }
 }
