@@ -45,7 +45,7 @@ export async function applyPlan(store: Store, plan: PrunePlan, deadline: number)
     batch = statement("moved").get({ after }) as typeof batch;
   };
 
-  const checkpointer = startCheckpointer(store, total);
+  const checkpointer = await startCheckpointer(store, total);
   let reached = 0;
   try {
     await inShortTransactions(store, pruneAct, total, step, {
@@ -59,11 +59,11 @@ export async function applyPlan(store: Store, plan: PrunePlan, deadline: number)
         moved.expired += batch.expired;
         moved.history += batch.history;
         if (!stale) reached = done;
-        return checkpointer.catchUp();
+        return checkpointer?.catchUp();
       },
     });
   } finally {
-    await checkpointer.stop();
+    await checkpointer?.stop();
   }
   if (store.value("SELECT 1 FROM temp.link WHERE NOT replaced"))
     store.transact(() => statement("not_yet_replaced").run());

@@ -6,6 +6,7 @@ import { counted, figure, span } from "../../text/figures.js";
 import { shown } from "../../text/shown.js";
 import { type JobOptions, type JobResult, type Run, runJob } from "../job.js";
 import { applyPlan } from "./apply.js";
+import { finishCheckpoint } from "./checkpointer.js";
 import { clockIsSettled, undoFuturePrunes } from "./clock.js";
 import { runExtraSql } from "./extra-sql.js";
 import { planPrune } from "./plan.js";
@@ -84,7 +85,8 @@ async function pruneStore(run: Run, store: Store, deadline: number): Promise<Pru
   } catch (error) {
     run.fail(error, `run ${extra_sql}`);
   }
-  if (report.deleted > 0 && !store.dryRun) clearWal(store);
+  // Deleted text stays in the WAL until that is emptied. If a reader is in the way, the agent's writes overwrite it.
+  if (report.deleted > 0 && !store.dryRun) finishCheckpoint(store, "TRUNCATE");
 
   run.log("info", summary(store, report, performance.now() - began));
   if (report.blocked.length > 0) {
@@ -109,12 +111,6 @@ function preview(store: Store): NonNullable<PruneReport["facts"]> {
     )
     .all(PREVIEW_ROWS)
     .map(({ id, subject, fact, reason }) => ({ id: shown(id), subject: shown(subject), fact: shown(fact), reason }));
-}
-
-/** Deleted text stays in the WAL until that is emptied. If a reader is in the way, the agent's writes overwrite it. */
-function clearWal(store: Store): void {
-  store.db.exec("PRAGMA wal_checkpoint(PASSIVE); PRAGMA busy_timeout = 20; PRAGMA wal_checkpoint(TRUNCATE)");
-  store.db.pragma(`busy_timeout = ${store.config.prune.lock_timeout}`);
 }
 
 function summary(store: Store, { expired, history, extra, deleted }: PruneReport, took: number): string {
