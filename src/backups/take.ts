@@ -1,15 +1,18 @@
-import { createHash } from "node:crypto";
-import { createReadStream, mkdirSync, mkdtempSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { pipeline } from "node:stream/promises";
+import { explain, MemtendError } from "../base/errors.js";
 import { stamp } from "../base/time.js";
 import type { Config } from "../config/schema.js";
-import { type BackedUpFile, type Backup, MANIFEST, type Manifest } from "./manifest.js";
+import { maskCredentials } from "../text/credentials.js";
+import { writeCarried } from "./carried.js";
+import { backupName, entriesOf, listBackups } from "./catalog.js";
+import { publish, withBackups } from "./folder.js";
+import { type BackedUpFile, type BackedUpStore, type Backup, type Manifest, writeManifest } from "./manifest.js";
+import { seal } from "./seal.js";
 
-export interface Snapshot {
-  /** Relative to the backup's folder. */
-  files: string[];
-  rows: number;
+export interface Snapshot extends Pick<BackedUpStore, "rows" | "log_head" | "drops"> {
+  /** Names relative to the backup's folder, or files that are sealed already. */
+  files: (string | BackedUpFile)[];
 }
 
 export interface BackupSource {
@@ -19,32 +22,68 @@ export interface BackupSource {
   snapshot(folder: string): Promise<Snapshot>;
 }
 
-/** Writes one dated folder. It gets its name only once it is whole. */
-export async function takeBackup(config: Config, sources: BackupSource[], label?: string): Promise<Backup> {
-  mkdirSync(config.backup.dir, { recursive: true, mode: 0o700 });
-  const partial = mkdtempSync(join(config.backup.dir, ".partial-"));
-  try {
-    const manifest: Manifest = { memtend_backup: 1, created_at: stamp(), ...(label && { label }), stores: {} };
+/**
+ * Writes one dated folder, which gets its name only once it is whole. With `onFailure`, a store that fails is marked
+ * missing and the rest are kept; without it, the first failure ends the backup.
+ */
+export async function takeBackup(
+  config: Config,
+  sources: BackupSource[],
+  label?: string,
+  onFailure?: (error: MemtendError) => void,
+): Promise<Backup> {
+  const { dir } = config.backup;
+  const write = async (partial: string): Promise<Backup> => {
+    const taken = entriesOf(dir);
+    let time = Date.now();
+    while (taken.includes(backupName(time, label))) time++;
+    const manifest: Manifest = {
+      memtend_backup: 1,
+      name: backupName(time, label),
+      sequence: (listBackups(config)[0]?.manifest.sequence ?? 0) + 1,
+      created_at: stamp(time),
+      label,
+      state_dir: config.state_dir,
+      config_file: config.file,
+      stores: {},
+      missing: {},
+      files: [],
+    };
     for (const source of sources) {
-      const { files, rows } = await source.snapshot(partial);
-      manifest.stores[source.name] = {
-        kind: source.kind,
-        rows,
-        files: await Promise.all(files.map((name) => describe(partial, name))),
-      };
+      try {
+        manifest.stores[source.name] = await copyStore(config, source, partial);
+      } catch (cause) {
+        const error = explain(cause, `back up store "${source.name}"`);
+        if (!onFailure) throw error;
+        onFailure(error);
+        manifest.missing[source.name] = maskCredentials(error.message);
+        for (const name of [source.name, `${source.name}.db`, `${source.name}.db-journal`]) {
+          rmSync(join(partial, name), { recursive: true, force: true });
+        }
+      }
     }
-    writeFileSync(join(partial, MANIFEST), JSON.stringify(manifest, null, 2));
-    const name = [new Date().toISOString().replaceAll(":", ""), label].filter(Boolean).join("-");
-    const folder = join(config.backup.dir, name);
-    renameSync(partial, folder);
-    return { name, folder, manifest };
-  } finally {
-    rmSync(partial, { recursive: true, force: true });
+    if (Object.keys(manifest.stores).length === 0) throw new NothingCopied();
+    manifest.files = await writeCarried(config, partial);
+    await writeManifest(partial, manifest);
+    publish(partial, join(dir, manifest.name));
+    return { name: manifest.name, folder: join(dir, manifest.name), manifest };
+  };
+  return withBackups(config, (scratch) => write(scratch())).catch((error) => {
+    throw explain(error, `write a backup in ${dir}`);
+  });
+}
+
+/** Every store failed, and each failure has been reported. */
+export class NothingCopied extends MemtendError {
+  constructor() {
+    super("no backup was written.", "The older ones are untouched: memtend backups");
   }
 }
 
-async function describe(folder: string, name: string): Promise<BackedUpFile> {
-  const hash = createHash("sha256");
-  await pipeline(createReadStream(join(folder, name)), hash);
-  return { name, bytes: statSync(join(folder, name)).size, sha256: hash.digest("hex") };
+async function copyStore(config: Config, source: BackupSource, folder: string): Promise<BackedUpStore> {
+  const { files, ...snapshot } = await source.snapshot(folder);
+  const sealed: BackedUpFile[] = [];
+  for (const file of files) sealed.push(typeof file === "string" ? await seal(folder, file) : file);
+  const path = config.stores.find((entry) => entry.name === source.name)?.path;
+  return { kind: source.kind, path, ...snapshot, files: sealed };
 }

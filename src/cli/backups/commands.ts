@@ -1,3 +1,6 @@
 import type { Commands } from "../command.js";
+import { backupCommand } from "./backup.js";
+import { listCommand } from "./list.js";
+import { verifyCommand } from "./verify.js";
 
-export const backupsCommands: Commands = [];
+export const backupsCommands: Commands = [backupCommand, listCommand, verifyCommand];

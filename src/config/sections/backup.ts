@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { count, defaulted, heartbeat, path, schedule, setting, text } from "../values.js";
+import { count, defaulted, duration, heartbeat, path, schedule, setting, text } from "../values.js";
 
 export const backupSection = (folder: string) =>
   v.strictObject({
@@ -8,7 +8,11 @@ export const backupSection = (folder: string) =>
     keep_daily: defaulted(count, "7", "How many days keep their newest backup."),
     keep_weekly: defaulted(count, "4", "How many weeks keep their newest backup."),
     keep_monthly: defaulted(count, "6", "How many months keep their newest backup."),
-    after: setting(text, "A shell command that receives each new backup's folder, to copy it off-site."),
-    env_file: setting(path(folder), "Environment variables for the `after` command."),
+    after: setting(
+      text,
+      "A shell command that copies each new backup off-site. The folder is $1; without that, it is the last argument.",
+    ),
+    env_file: setting(path(folder), "A file of NAME=value lines for `after` and `snapshot`, such as their passwords."),
+    time_limit: defaulted(duration, "1h", "When an `after` or `snapshot` command is stopped, and counts as failed."),
     heartbeat,
   });
