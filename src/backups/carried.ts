@@ -3,12 +3,14 @@ import { join } from "node:path";
 import type { Config } from "../config/schema.js";
 import { readState } from "../state/state.js";
 import { exportTombstones, importTombstones, TOMBSTONES } from "../state/tombstones.js";
+import { watchKeys } from "../state/watch-keys.js";
 import type { BackedUpFile, Backup } from "./manifest.js";
 import { withoutSecrets } from "./public-config.js";
 import { describeFile, seal } from "./seal.js";
 
 export const CONFIG_COPY = "memtend.ini";
 export const FORGOTTEN = "forgotten.json";
+export const WATCH_KEYS = "watch-keys.json";
 
 export interface Forgotten {
   store: string;
@@ -30,6 +32,7 @@ export async function writeCarried(config: Config, folder: string): Promise<Back
   return [
     await write(folder, TOMBSTONES, exportTombstones(config)),
     await write(folder, FORGOTTEN, `${JSON.stringify(forgottenRows(config))}\n`),
+    await write(folder, WATCH_KEYS, `${JSON.stringify(readState(config, watchKeys))}\n`),
     ...(config.file ? [await write(folder, CONFIG_COPY, withoutSecrets(readFileSync(config.file, "utf8")))] : []),
   ];
 }

@@ -1,4 +1,4 @@
-import { DAY, parseStamp } from "../base/time.js";
+import { DAY, HOUR, parseStamp } from "../base/time.js";
 import type { Config } from "../config/schema.js";
 import { isOwn, listBackups } from "./catalog.js";
 import { baselineOf } from "./drops.js";
@@ -7,6 +7,8 @@ import { type Backup, filesOf, MANIFEST } from "./manifest.js";
 import { damageTest } from "./verify.js";
 
 const LABELLED_DAYS = 90;
+/** Less than a day, so that last night's backup is not recent tonight. */
+const RECENT = 20 * HOUR;
 /** A longer silence may be a clock that has jumped, so the time is believed only once it has lasted a day. */
 const LEAP = 8 * DAY;
 
@@ -45,6 +47,9 @@ export function reasonsToKeep(config: Config, backups: Backup[], clock = Date.no
     keep(newest?.name, newest === own.find(({ manifest }) => !manifest.label) ? "newest" : `newest of ${store}`);
 
     const series = ordinary.filter((backup) => timeOf(backup) <= now).sort((a, b) => timeOf(b) - timeOf(a));
+    for (const backup of series.slice(0, config.backup.keep_recent)) {
+      if (clock - timeOf(backup) < RECENT) keep(backup.name, "recent");
+    }
     for (const [rule, periodOf] of Object.entries(periods)) {
       const filled = new Set<number>();
       for (const backup of series) {
@@ -70,7 +75,7 @@ export function reasonsToKeep(config: Config, backups: Backup[], clock = Date.no
 }
 
 function believedTime(backups: Backup[], clock: number): number {
-  const earlier = backups.map(timeOf).filter((time) => time < clock - 0.8 * DAY);
+  const earlier = backups.map(timeOf).filter((time) => time < clock - RECENT);
   const witness = Math.max(...earlier);
   return earlier.length > 0 && clock - witness > LEAP ? witness : clock;
 }

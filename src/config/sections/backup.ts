@@ -5,6 +5,7 @@ export const backupSection = (folder: string) =>
   v.strictObject({
     schedule: schedule("daily"),
     dir: setting(path(folder), "The folder that holds the backups."),
+    keep_recent: defaulted(count, "24", "How many backups of the last 20 hours stay, such as those taken by hand."),
     keep_daily: defaulted(count, "7", "How many days keep their newest backup."),
     keep_weekly: defaulted(count, "4", "How many weeks keep their newest backup."),
     keep_monthly: defaulted(count, "6", "How many months keep their newest backup."),

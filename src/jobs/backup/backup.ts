@@ -2,13 +2,14 @@ import { backupName, listBackups } from "../../backups/catalog.js";
 import { describeDrop } from "../../backups/drops.js";
 import { type BackedUpStore, type Backup, sizeOf } from "../../backups/manifest.js";
 import { applyRetention, surplus } from "../../backups/retention.js";
-import { NothingCopied, takeBackup } from "../../backups/take.js";
+import { type BackupSource, NothingCopied, takeBackup } from "../../backups/take.js";
 import { stamp } from "../../base/time.js";
 import type { Config } from "../../config/schema.js";
 import { addNotice } from "../../state/notices.js";
 import { withState } from "../../state/state.js";
 import { bytes, counted, span } from "../../text/figures.js";
 import { type JobOptions, type JobResult, type Run, runJob } from "../job.js";
+import { commandSource } from "./command-source.js";
 import { copyOffsite } from "./offsite.js";
 import { type OpenSource, openSource } from "./sources.js";
 
@@ -32,9 +33,15 @@ export interface BackupReport {
 
 /** Writes a verified backup of every store, and only then thins the older ones and calls `after`. */
 export function backup(config: Config, options: BackupOptions = {}): Promise<JobResult<BackupReport | undefined>> {
-  return runJob("backup", config, options, async (run) => {
-    if (run.dryRun) return preview(run);
-    const taken = await take(run, options);
+  const commands = config.snapshots
+    .filter(({ name }) => options.store === undefined || name === options.store)
+    .map(({ name, snapshot }) => commandSource(config, name, snapshot));
+  // A section with only a `snapshot` command is no store to any other job.
+  const commandOnly = commands.some(({ name }) => name === options.store);
+  const scope = commandOnly ? { ...config, stores: [] } : config;
+  return runJob("backup", scope, { ...options, ...(commandOnly && { store: undefined }) }, async (run) => {
+    if (run.dryRun) return preview(run, commands);
+    const taken = await take(run, commands, options);
     if (!taken) return undefined;
     const report = reportOn(taken, await thin(run));
     if (config.backup.after) report.offsite = await copyOffsite(run, config.backup.after, taken);
@@ -42,12 +49,14 @@ export function backup(config: Config, options: BackupOptions = {}): Promise<Job
   });
 }
 
-async function take(run: Run, options: BackupOptions): Promise<Backup | undefined> {
+async function take(run: Run, commands: BackupSource[], options: BackupOptions): Promise<Backup | undefined> {
   const began = performance.now();
   const sources: OpenSource[] = [];
   try {
     for (const entry of run.stores) sources.push(await openSource(run, entry, options.acceptDrop ?? false));
-    const taken = await takeBackup(run.config, sources, undefined, (error) => run.fail(error, "back up"));
+    const taken = await takeBackup(run.config, [...sources, ...commands], undefined, (error) =>
+      run.fail(error, "back up"),
+    );
     const took = span(performance.now() - began);
     run.log(
       "info",
@@ -95,12 +104,13 @@ function reportOn({ manifest }: Backup, removed: string[]): BackupReport {
   return { stores, missing: Object.keys(manifest.missing), removed };
 }
 
-async function preview(run: Run): Promise<BackupReport> {
+async function preview(run: Run, commands: BackupSource[]): Promise<BackupReport> {
   const { config } = run;
   const counts = await run.eachStore((store): [string, BackedUpStore] => [
     store.name,
     { kind: store.entry.kind, files: [], rows: store.value<number>("SELECT count(*) FROM memory") ?? 0 },
   ]);
+  for (const { name, kind } of commands) counts.push([name, { kind, files: [], rows: 0 }]);
   const stores = Object.fromEntries(counts);
   const name = backupName(Date.now());
   const failed = run.stores.filter((entry) => !Object.hasOwn(stores, entry.name));
