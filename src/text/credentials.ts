@@ -1,3 +1,6 @@
+import { findInProse } from "./credential-prose.js";
+import { findShapes } from "./credential-shapes.js";
+
 export interface Credential {
   /** What it looks like, as in "a password". */
   kind: string;
@@ -5,22 +8,18 @@ export interface Credential {
   end: number;
 }
 
-const shapes: [kind: string, pattern: RegExp][] = [
-  ["a password in a URL", /:\/\/[^\s:/@]{0,200}:([^\s/@]{1,200})@/dg],
-  ["a password", /\bpassword(?: is|:|\s?=)\s*(\S*[\d&!#$%]\S*)/dgi],
-  ["an access token", /\b((?:sk-|ghp_|AKIA)[\w-]{16,})/dg],
-];
+// Nearly every fact has neither of these, and costs one pass of each.
+const MAY_HAVE_SHAPE = /:\/\/|---|[\w-]{16}|\.com\/|curl|mysql|sshpass|earer |Basic |eyJ|\d{4}[ -]?\d{4}/;
+const MAY_HAVE_NAME =
+  /pass|pw|key|token|secret|pin|code|cred|cv[vc]|phrase|mnemonic|senha|contraseña|wachtwoord|пароль|पासवर्ड|パスワード|密码|비밀번호/i;
 
+/** In the order of the text. They may overlap. */
 export function findCredentials(text: string): Credential[] {
-  return shapes
-    .flatMap(([kind, pattern]) =>
-      [...text.matchAll(pattern)].map((match) => {
-        const [start, end] = match.indices?.[1] ?? [0, 0];
-        return { kind, start, end };
-      }),
-    )
-    .sort((a, b) => a.start - b.start);
+  const shapes = MAY_HAVE_SHAPE.test(text) ? findShapes(text) : [];
+  return MAY_HAVE_NAME.test(text) ? [...shapes, ...findInProse(text)].sort(byStart) : shapes.sort(byStart);
 }
+
+const byStart = (a: Credential, b: Credential) => a.start - b.start;
 
 export function hasCredential(text: string): boolean {
   return findCredentials(text).length > 0;
