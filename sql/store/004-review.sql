@@ -5,5 +5,7 @@ CREATE TABLE memtend_review (
   answered_at TEXT,
   snoozed_until TEXT,
   -- When someone last said that the fact should stay as it is.
-  kept_at TEXT
+  kept_at TEXT,
+  -- What an agent read before it confirmed the fact at that time.
+  evidence TEXT
 ) WITHOUT ROWID;

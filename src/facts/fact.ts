@@ -65,3 +65,12 @@ export function plainFact(from: Fact): Fact {
   const { id, subject, fact, source, created_at, confirmed_at, expires_at, superseded_by, store } = from;
   return { id, subject, fact, source, created_at, confirmed_at, expires_at, superseded_by, store };
 }
+
+export interface Forgetting {
+  /** What goes to the trash, each in the state that it had. */
+  facts: StatedFact[];
+  /** The rows of your own tables that their foreign keys delete too. The trash doesn't keep these. */
+  cascades: { table: string; rows: number }[];
+  /** The facts that your own foreign key or trigger kept. */
+  blocked: { id: string; cause: string }[];
+}

@@ -1,3 +1,10 @@
+export type { Answer } from "../facts/answer.js";
+export { DEFAULT_SNOOZE } from "../facts/confirm.js";
+export { MAX_FACT_BYTES, type NewFact, type Replacement, type Written } from "../facts/draft.js";
 export type { Expiry } from "../facts/expiry.js";
-export { type Fact, type FactState, factStates, plainFact, type StatedFact } from "../facts/fact.js";
+export { type Fact, type FactState, type Forgetting, factStates, plainFact, type StatedFact } from "../facts/fact.js";
 export { type Filter, isFiltered, type Selection } from "../facts/filter.js";
+export type { HistoryEntry, Version } from "../facts/history.js";
+export { ExpiryNeeded, type Undone } from "../facts/undo.js";
+export type { Answered, CallOptions, ForgetOptions, Memory, MemoryOptions, Target } from "./memory.js";
+export { openMemory, withMemory } from "./open-memory.js";

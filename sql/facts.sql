@@ -1,0 +1,22 @@
+-- Statements for writing and removing single facts.
+
+-- name: next_integer_id
+SELECT CAST(1 + max(
+  coalesce((SELECT max(id) FROM memory WHERE id < ''), 0),
+  coalesce((SELECT max(CAST(id AS INTEGER)) FROM memtend_trash), 0)) AS TEXT)
+
+-- name: inherited_columns
+-- The extra columns that say whose a fact is, as far as that can be told: not those that must differ from row to row,
+-- or that describe the old text or its use.
+SELECT name FROM pragma_table_info('memory', 'main')
+WHERE NOT pk AND type NOT LIKE '%BLOB%'
+  AND name NOT LIKE '%embed%' AND name NOT LIKE '%vector%' AND name NOT LIKE '%hash%' AND name NOT LIKE '%\_at' ESCAPE '\'
+  AND name NOT IN (
+    SELECT min(c.name) FROM pragma_index_list('memory', 'main') AS i, pragma_index_info(i.name, 'main') AS c
+    WHERE i."unique" GROUP BY i.name HAVING count(*) = 1 AND min(c.name) IS NOT NULL)
+
+-- name: cascading_keys
+SELECT t.name AS "table", k."from" AS "column", coalesce(k."to", 'id') AS target
+FROM main.sqlite_schema AS t, pragma_foreign_key_list(t.name, 'main') AS k
+WHERE t.type = 'table' AND k."table" = 'memory' COLLATE NOCASE AND t.name <> 'memory' COLLATE NOCASE
+  AND k.on_delete = 'CASCADE'

@@ -1,0 +1,38 @@
+import { settleFindings } from "../checks/findings.js";
+import type { Store } from "../stores/sqlite/store.js";
+import { countAnswer } from "./answered.js";
+import { displacedBy, isPending } from "./chain.js";
+import { type Change, changeEach, requirePerson } from "./change.js";
+import type { StatedFact } from "./fact.js";
+import { type HoldReason, release } from "./holds.js";
+import { restartHistory } from "./undo.js";
+
+/** Lifts every hold on each fact's present text and source. A held replacement then displaces its predecessor. */
+export async function approveFacts(store: Store, ids: readonly string[], change: Change): Promise<StatedFact[]> {
+  requirePerson(change);
+  const approved = await changeEach(store, ids, change, ["held", "live"], ({ id, state }) => {
+    if (state === "live" && !isFlagged(store, id)) return;
+    countAnswer(store, id, change);
+    // What it displaces is replaced only now, however long ago it was linked.
+    if (isPending(store, id)) for (const earlier of displacedBy(store, id)) restartHistory(store, earlier);
+    store
+      .prepare(
+        `INSERT INTO memtend_fact (id, approved_by, accepted) VALUES (?, ?, 1)
+         ON CONFLICT (id) DO UPDATE SET approved_by = excluded.approved_by, accepted = 1`,
+      )
+      .run(id, change.actor);
+    store.logEvent(id, "approve");
+    for (const reason of holdsOn(store, id)) release(store, id, reason);
+  });
+  settleFindings(store, [...ids]);
+  return approved;
+}
+
+export function holdsOn(store: Store, id: string): HoldReason[] {
+  return store.column<HoldReason>("SELECT reason FROM memtend_hold WHERE id = ?", id);
+}
+
+/** Untrusted, but left live because it was there before memtend. */
+function isFlagged(store: Store, id: string): boolean {
+  return store.value("SELECT approved_by FROM memtend_fact WHERE id = ?", id) === "adoption";
+}

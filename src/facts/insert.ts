@@ -1,0 +1,135 @@
+import { quoteName } from "../base/database.js";
+import { MemtendError, usageError } from "../base/errors.js";
+import { sqlBlock } from "../base/sql-files.js";
+import { stamp } from "../base/time.js";
+import { findBySubject, findDuplicates } from "../search/lookups.js";
+import type { Store } from "../stores/sqlite/store.js";
+import { soundsTemporary } from "../text/temporary.js";
+import { holdsOn } from "./approve.js";
+import { checkedText, type NewFact, type Written } from "./draft.js";
+import { expiryOf } from "./expiry.js";
+import { plainFact } from "./fact.js";
+import { commandFor, requireFact } from "./read.js";
+
+const RELATED = 5;
+
+export interface NewRow {
+  id: string | undefined;
+  subject: string;
+  fact: string;
+  source: string;
+  /** Undefined if the writer gave none. */
+  expires_at: string | null | undefined;
+  columns: Record<string, unknown>;
+}
+
+/** Checks all that a writer gave but the subject, which a replacement may inherit. */
+export function checkedRow(store: Store, draft: Omit<NewFact, "subject">): Omit<NewRow, "subject"> {
+  return {
+    fact: checkedText("fact", draft.fact),
+    source: checkedText("source", draft.source),
+    id: draft.id === undefined ? undefined : checkedText("id", draft.id),
+    expires_at: expiryOf(store, draft),
+    columns: Object.fromEntries(
+      Object.entries(draft.columns ?? {}).map(([name, value]) => [extraColumn(store, name), bindable(value)]),
+    ),
+  };
+}
+
+function extraColumn(store: Store, name: string): string {
+  const known = store.extraColumns();
+  const column = known.find((each) => each.toLowerCase() === name.toLowerCase());
+  if (column !== undefined) return column;
+  throw usageError(
+    `store "${store.name}" has no extra column "${name}".`,
+    known.length > 0 ? `Use one of: ${known.join(", ")}` : "Add it to the table memory first, or leave it out.",
+  );
+}
+
+/** The driver binds every number as a float, which a text column would keep as "7.0". */
+export function bindable(value: unknown): unknown {
+  return Number.isSafeInteger(value) ? BigInt(value as number) : value;
+}
+
+export function isUntrusted(store: Store, source: string): boolean {
+  return store.value("SELECT {untrusted :source}", { source }) === 1;
+}
+
+/**
+ * The live or held facts that say the same. One that is held only for its source doesn't count against a trusted
+ * writer: a planted copy would otherwise keep the user from ever saying it.
+ */
+export function twinsOf(store: Store, row: NewRow): string[] {
+  const twins = findDuplicates(store, row.subject, row.fact);
+  if (twins.length === 0 || isUntrusted(store, row.source)) return twins;
+  return twins.filter((id) => requireFact(store, id).state === "live" || holdsOn(store, id).length > 0);
+}
+
+/** Returns the new fact's id. Call it inside `store.write`. */
+export function insertRow(store: Store, { id, subject, fact, source, expires_at, columns }: NewRow): string {
+  if (id !== undefined && exists(store, id)) {
+    throw new MemtendError(
+      `store "${store.name}" has a fact "${id}" already.`,
+      `Choose another id, or see that one: ${commandFor(store, "history", id)}`,
+    );
+  }
+  const now = stamp();
+  const values = {
+    ...columns,
+    id: id ?? newId(store),
+    subject,
+    fact,
+    source,
+    created_at: now,
+    confirmed_at: now,
+    expires_at: expires_at === undefined ? expiryByRule(store, subject) : expires_at,
+  };
+  const names = Object.keys(values);
+  // OR ABORT, since a table's own ON CONFLICT REPLACE would delete the row in the way.
+  const written = store.value<string>(
+    `INSERT OR ABORT INTO memory (${names.map(quoteName)}) VALUES (${names.map(() => "?")}) RETURNING CAST(id AS TEXT)`,
+    ...Object.values(values),
+  );
+  if (written !== undefined) return written;
+  throw new MemtendError(
+    `a trigger of store "${store.name}" dropped the fact.`,
+    "Check your triggers on the table memory.",
+  );
+}
+
+function exists(store: Store, id: string): boolean {
+  return store.value("SELECT 1 FROM memory WHERE id = ?", id) === 1;
+}
+
+export function hasIntegerIds(store: Store): boolean {
+  return (
+    store.value(
+      "SELECT type LIKE '%INT%' FROM pragma_table_info('memory', 'main') WHERE name = 'id' COLLATE NOCASE",
+    ) === 1
+  );
+}
+
+export function newId(store: Store): string | bigint {
+  // SQLite would give out the id of a fact in the trash again, and the new fact would inherit its holds and links.
+  if (hasIntegerIds(store)) return BigInt(store.value<string>(sqlBlock("facts.sql", "next_integer_id")) ?? 1);
+  for (;;) {
+    const id = store.value<string>("SELECT 'm' || lower(hex(randomblob(5)))") as string;
+    if (!exists(store, id)) return id;
+  }
+}
+
+function expiryByRule(store: Store, subject: string): string | null {
+  const rule = Object.entries(store.config.ttl).find(([name]) => name.toLowerCase() === subject.toLowerCase());
+  return rule ? stamp(Date.now() + rule[1]) : null;
+}
+
+export function describeWritten(store: Store, id: string, duplicate: boolean): Written {
+  const fact = requireFact(store, id);
+  const others = findBySubject(store, fact.subject, RELATED + 1).filter((other) => other !== id);
+  return {
+    ...fact,
+    duplicate,
+    related: others.slice(0, RELATED).map((other) => plainFact(requireFact(store, other))),
+    temporary: fact.expires_at === null ? soundsTemporary(fact.fact) : undefined,
+  };
+}
