@@ -1,4 +1,4 @@
-import { MINUTE, stamp } from "../base/time.js";
+import { MINUTE, parseStamp, stamp } from "../base/time.js";
 import { withIndexFile } from "../search/open.js";
 import type { Store } from "../stores/sqlite/store.js";
 import { withoutWaiting } from "../stores/sqlite/without-waiting.js";
@@ -10,8 +10,8 @@ const BATCH_FACTS = 2000;
 const batches = new WeakMap<Store, { uses: Map<string, string>; timer?: NodeJS.Timeout | undefined }>();
 
 /** Notes that a reader was given these facts. They are written a few seconds later, or as the store closes. */
-export function noteUse(store: Store, ids: string[]): void {
-  if (store.dryRun || ids.length === 0) return;
+export function noteUse(store: Store, facts: { id: string }[]): void {
+  if (store.dryRun || facts.length === 0) return;
   let batch = batches.get(store);
   if (!batch) {
     batch = { uses: new Map() };
@@ -19,7 +19,7 @@ export function noteUse(store: Store, ids: string[]): void {
     store.onClose(() => saveBatch(store));
   }
   const now = stamp();
-  for (const id of ids) batch.uses.set(id, now);
+  for (const { id } of facts) batch.uses.set(id, now);
   batch.timer ??= setTimeout(saveBatch, BATCH_MS, store).unref();
 }
 
@@ -91,7 +91,12 @@ function ownColumnUpdate(store: Store): string | undefined {
   return `UPDATE memory SET last_used_at = ${value} WHERE id = :id AND ({instant last_used_at} >= julianday(:at)) IS NOT 1`;
 }
 
-export const RECORDED_SINCE = "use recorded since";
+const RECORDED_SINCE = "use recorded since";
+
+/** From when every use is on record, as far as memtend has seen. */
+export function recordedSince(store: Store): number {
+  return parseStamp(store.meta<string>(RECORDED_SINCE) ?? stamp());
+}
 
 /** Whether every reader's use is on record. */
 export function recordsAllUse(store: Store): boolean {

@@ -24,14 +24,9 @@ interface Weighted extends Word {
 
 /** The ids of the `limit` best live facts, best first, and newest first among equals. */
 export function rank(index: IndexFile, question: Word[], limit: number): string[] {
-  const { facts, length } = index.prepare("SELECT facts, length FROM place").get() as { facts: number; length: number };
-  const words = question
-    .map((word) => weigh(index, word, facts))
-    .filter((word) => word.facts > 0)
-    .sort((a, b) => Number(a.weak) - Number(b.weak) || a.facts - b.facts)
-    .slice(0, MAX_WORDS);
+  const { words, average } = weighAll(index, question);
   const strong = words.filter((word) => !word.weak);
-  const gain = (times: number, terms: number) => (times * (K1 + 1)) / (times + K1 * (1 - B + (B * terms * facts) / length));
+  const gain = (times: number, terms: number) => (times * (K1 + 1)) / (times + K1 * (1 - B + (B * terms) / average));
 
   const pool = limit + MARGIN;
   const estimates = [...candidates(index, strong, pool)].map(([posting, { once, again }]) => {
@@ -67,6 +62,17 @@ function bestFirst(a: { posting: number; score: number }, b: typeof a): number {
 
 function factsWith(index: IndexFile, term: string): number {
   return index.value<number>("SELECT facts FROM term WHERE term = ?", term) ?? 0;
+}
+
+/** The words that some fact has, rarest first and weak ones last, and the average length of a fact. */
+function weighAll(index: IndexFile, question: Word[]) {
+  const { facts, length } = index.prepare("SELECT facts, length FROM place").get() as { facts: number; length: number };
+  const words = question
+    .map((word) => weigh(index, word, facts))
+    .filter((word) => word.facts > 0)
+    .sort((a, b) => Number(a.weak) - Number(b.weak) || a.facts - b.facts)
+    .slice(0, MAX_WORDS);
+  return { words, average: length / facts };
 }
 
 function weigh(index: IndexFile, word: Word, all: number): Weighted {
@@ -133,4 +139,12 @@ function candidates(index: IndexFile, words: Weighted[], pool: number) {
     if (terms.length === 1 && factsWith(index, twice) > 0) note(`"${twice}"`, pool, bit, bit);
   }
   return masks;
+}
+
+/** How many live facts {@link rank} would give with no limit. */
+export function countMatches(index: IndexFile, question: Word[]): number {
+  const { words } = weighAll(index, question);
+  const matches = words.filter((word) => !word.weak).map((word) => word.match);
+  if (matches.length === 0) return 0;
+  return index.value<number>("SELECT count(*) FROM posting WHERE posting MATCH ?", matches.join(" OR ")) ?? 0;
 }
