@@ -59,10 +59,10 @@ async function apply(store: Store, seen: Fact, answer: Answer, change: Change, u
   const bringBack = (store: Store) => void undoForget(store, [id], { act: undoing, expiry: seen.expires_at });
   switch (answer.verb) {
     case "confirm":
-      return { takeBack: valueOf(store, id, "confirmed_at"), facts: await confirmFacts(store, [id], change) };
+      return { takeBack: presentValue(store, id, "confirmed_at"), facts: await confirmFacts(store, [id], change) };
     case "expire":
       return {
-        takeBack: valueOf(store, id, "expires_at"),
+        takeBack: presentValue(store, id, "expires_at"),
         facts: await expireFacts(store, [id], change, answer.expiry),
       };
     case "snooze":
@@ -77,7 +77,7 @@ async function apply(store: Store, seen: Fact, answer: Answer, change: Change, u
       throw new MemtendError(`cannot forget fact "${id}": ${blocked[0].cause}.`, "Remove what refers to it first.");
     }
     case "replace": {
-      const unlink = valueOf(store, onward(store, id).at(-1) as string, "superseded_by");
+      const unlink = presentValue(store, onward(store, id).at(-1) as string, "superseded_by");
       const written = replaceFact(store, id, { fact: answer.fact, source: REVIEW_SOURCE }, change);
       return {
         takeBack: written.duplicate ? unlink : (store) => void revertFact(store, written.id, undoing),
@@ -88,7 +88,7 @@ async function apply(store: Store, seen: Fact, answer: Answer, change: Change, u
 }
 
 /** Puts a column back exactly as it is now, in whatever spelling its writer chose. */
-function valueOf(store: Store, id: string, column: string): Saved["takeBack"] {
+function presentValue(store: Store, id: string, column: string): Saved["takeBack"] {
   const value = store.db.prepare(`SELECT ${column} FROM memory WHERE id = ?`).pluck().safeIntegers().get(id);
   return (store) => void store.prepare(`UPDATE memory SET ${column} = ? WHERE id = ?`).run(value, id);
 }
