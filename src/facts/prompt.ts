@@ -1,5 +1,6 @@
 import { usageError } from "../base/errors.js";
 import { stamp } from "../base/time.js";
+import { reviewAfter } from "../config/sections/store.js";
 import { countLive, newestLive } from "../search/kinds.js";
 import { withIndex } from "../search/open.js";
 import { wordsOf } from "../search/question.js";
@@ -49,7 +50,7 @@ export function promptBlock(store: Store, { query, budget = 4000 }: PromptOption
     return { ids, total: words ? countMatches(index, words) : countLive(index) };
   });
 
-  const overdueBefore = stamp(Date.now() - store.config.review.after);
+  const overdueBefore = stamp(Date.now() - reviewAfter(store.config, store.entry));
   const facts: Fact[] = [];
   let body = "";
   let left_out = total;

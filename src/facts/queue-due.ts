@@ -1,6 +1,7 @@
 import { sqlBlock } from "../base/sql-files.js";
 import { DAY } from "../base/time.js";
 import { checkFindings } from "../checks/findings.js";
+import { reviewAfter } from "../config/sections/store.js";
 import { type EntryKind, toEntry } from "../search/entry.js";
 import { readSource } from "../search/follow.js";
 import type { IndexFile } from "../search/index-file.js";
@@ -19,8 +20,8 @@ const block = (name: string) => sqlBlock("queue.sql", name);
 const julian = (time: number) => time / DAY + 2_440_587.5;
 
 function cutoffs(store: Store) {
-  const { after, unused } = store.config.review;
-  return { overdue: julian(Date.now() - after), unused: julian(Date.now() - unused) };
+  const after = reviewAfter(store.config, store.entry);
+  return { overdue: julian(Date.now() - after), unused: julian(Date.now() - store.config.review.unused) };
 }
 
 /** To have been kept answers these doubts. It mends no date and lifts no hold. */
@@ -87,7 +88,8 @@ function unusedIds(store: Store, id?: string): string[] {
   if (!recordsAllUse(store)) return [];
   const limits = cutoffs(store);
   const own = hasOwnUseColumn(store);
-  const recorded = julian(recordedSince(store)) <= limits.unused || (own && store.value(block("used_long_ago"), limits));
+  const recorded =
+    julian(recordedSince(store)) <= limits.unused || (own && store.value(block("used_long_ago"), limits));
   if (!recorded) return [];
   const sql = block("unused").replaceAll("OWN", own ? "m.last_used_at" : "NULL");
   return store.column(id === undefined ? sql : sql.replace("ORDER", "AND m.id = :id ORDER"), { ...limits, id });

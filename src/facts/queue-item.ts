@@ -46,7 +46,9 @@ export function toQueueItem(store: Store, candidate: Candidate): QueueItem | und
   const { id, kind, finding, previous } = candidate;
   const fact = findFact(store, id);
   if (!fact) return undefined;
-  const confirmed = [fact.confirmed_at, fact.created_at].find((date) => /^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d$/.test(date ?? ""));
+  const confirmed = [fact.confirmed_at, fact.created_at].find((date) =>
+    /^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d$/.test(date ?? ""),
+  );
   const age_days = confirmed ? Math.max(0, Math.floor((Date.now() - parseStamp(confirmed)) / DAY)) : null;
   const detail = finding ? describeFinding(finding) : previous && `It replaced: ${findFact(store, previous)?.fact}`;
   const reason = reasonFor(store, candidate, age_days);
@@ -85,7 +87,10 @@ const answers: Record<QueueKind, string[][]> = {
   held: [["approve"], ["forget"]],
   evidence: [["confirm"], ["forget"]],
   ended: [["revert"], ["forget"]],
-  expiry: [["expire", "--ttl", "7d"], ["expire", "--never"]],
+  expiry: [
+    ["expire", "--ttl", "7d"],
+    ["expire", "--never"],
+  ],
   flagged: [["approve"], ["forget"]],
   temporary: [["expire", "--ttl", "7d"], ["confirm"]],
   overdue: [["confirm"], ["forget"]],

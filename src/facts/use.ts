@@ -41,7 +41,10 @@ function saveUses(store: Store, uses: Map<string, string>): void {
   withIndexFile(
     store,
     (index) => {
-      const waiting = index.prepare<[string, string]>(`SELECT id, at FROM waiting_use LIMIT ${BATCH_FACTS}`).raw().all();
+      const waiting = index
+        .prepare<[string, string]>(`SELECT id, at FROM waiting_use LIMIT ${BATCH_FACTS}`)
+        .raw()
+        .all();
       const all = [...new Map([...waiting, ...uses])];
       const written = writeUses(store, all.slice(0, BATCH_FACTS)) ? BATCH_FACTS : 0;
       if (waiting.length === 0 && all.length <= written) return;
@@ -59,7 +62,8 @@ function saveUses(store: Store, uses: Map<string, string>): void {
 function writeUses(store: Store, uses: [id: string, at: string][]): boolean {
   const recently = stamp(Date.now() - MINUTE);
   const fresh = uses.filter(
-    ([id]) => !store.value("SELECT 1 FROM memtend_use WHERE id = ? AND last_used_at BETWEEN ? AND ?", id, recently, stamp()),
+    ([id]) =>
+      !store.value("SELECT 1 FROM memtend_use WHERE id = ? AND last_used_at BETWEEN ? AND ?", id, recently, stamp()),
   );
   if (fresh.length === 0) return true;
   return withoutWaiting(store, () => {
@@ -85,7 +89,9 @@ function ownColumnUpdate(store: Store): string | undefined {
   if (type === undefined) return undefined;
   let value = ":at";
   if (/INT|REAL|FLOA|DOUB/i.test(type)) {
-    const sample = store.value("SELECT last_used_at FROM (SELECT last_used_at FROM memory LIMIT 10000) WHERE last_used_at > 0");
+    const sample = store.value(
+      "SELECT last_used_at FROM (SELECT last_used_at FROM memory LIMIT 10000) WHERE last_used_at > 0",
+    );
     if (typeof sample !== "string") value = `unixepoch(:at) * ${Number(sample) > 1e11 ? 1000 : 1}`;
   }
   return `UPDATE memory SET last_used_at = ${value} WHERE id = :id AND ({instant last_used_at} >= julianday(:at)) IS NOT 1`;

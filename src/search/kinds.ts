@@ -21,7 +21,9 @@ export function oldestBefore(index: IndexFile, kind: EntryKind, before: number):
 }
 
 export function entryOf(index: IndexFile, id: string): { kind: EntryKind | null; confirmed: number } | undefined {
-  return index.prepare<{ kind: EntryKind | null; confirmed: number }>("SELECT kind, confirmed FROM entry WHERE id = ?").get(id);
+  return index
+    .prepare<{ kind: EntryKind | null; confirmed: number }>("SELECT kind, confirmed FROM entry WHERE id = ?")
+    .get(id);
 }
 
 export function countLive(index: IndexFile): number {

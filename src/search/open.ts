@@ -16,6 +16,7 @@ function slotOf(store: Store) {
   if (known) return known;
   const slot: { index?: IndexFile | undefined } = {};
   opened.set(store, slot);
+  store.onClose(() => slot.index?.db.close());
   return slot;
 }
 

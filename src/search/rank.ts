@@ -130,7 +130,8 @@ function candidates(index: IndexFile, words: Weighted[], pool: number) {
       if (common.length >= MAX_COMMON_WORDS) break;
       if (rare.length > 0) note(`${match} AND (${rare.join(" OR ")})`, BUDGET, bit);
       note(match, pool, bit);
-      for (const [earlier, other] of common.entries()) note(`${match} AND ${other}`, pool, bit | (1 << (rare.length + earlier)));
+      for (const [earlier, other] of common.entries())
+        note(`${match} AND ${other}`, pool, bit | (1 << (rare.length + earlier)));
       common.push(match);
       commonBits |= bit;
       if (common.length > 2) note(common.join(" AND "), pool, commonBits);
