@@ -1,13 +1,7 @@
 #!/usr/bin/env node
-import { codeOf } from "../base/errors.js";
-import { main } from "../process/output.js";
+// The hook runs before every prompt, so it is spared loading the command line's code.
+import { createRequire } from "node:module";
 
-main(async () => {
-  // A reader such as `head` may leave early.
-  process.stdout.on("error", (error) => {
-    if (codeOf(error) !== "EPIPE") throw error;
-  });
-  const { parser } = await import("../cli/parser.js");
-  await parser(process.argv.slice(2)).parseAsync();
-  return undefined;
-});
+const words = process.argv.slice(2);
+const isHook = words[0] === "hook" && !words.includes("--help") && !words.includes("-h");
+createRequire(import.meta.filename)(isHook ? "./hook.cjs" : "./cli.cjs");

@@ -1,4 +1,5 @@
 import { usageError } from "../base/errors.js";
+import { withoutProgress } from "../process/progress.js";
 
 export function atTerminal(): boolean {
   return Boolean(process.stdin.isTTY && process.stderr.isTTY);
@@ -7,13 +8,13 @@ export function atTerminal(): boolean {
 /** One typed line; undefined if the person gives up. */
 export async function askText(message: string, initialValue = ""): Promise<string | undefined> {
   const { text, isCancel } = await import("@clack/prompts");
-  const answer = await text({ message, initialValue, output: process.stderr });
+  const answer = await withoutProgress(() => text({ message, initialValue, output: process.stderr }));
   return isCancel(answer) ? undefined : (answer ?? "");
 }
 
 export async function askYesNo(message: string): Promise<boolean> {
   const { confirm } = await import("@clack/prompts");
-  return (await confirm({ message, initialValue: false, output: process.stderr })) === true;
+  return (await withoutProgress(() => confirm({ message, initialValue: false, output: process.stderr }))) === true;
 }
 
 /** Whether to carry out the plan that was just shown. With nobody to ask, it needs `--yes`. */

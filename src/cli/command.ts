@@ -1,6 +1,7 @@
 import type { ArgumentsCamelCase, Argv, CommandModule } from "yargs";
 import { type Config, loadConfig } from "../index.js";
 import { dropToOwner } from "../process/owner.js";
+import { withProgress } from "../process/progress.js";
 
 export interface GlobalOptions {
   config: string | undefined;
@@ -31,7 +32,8 @@ export function command<Options>({
     describe: about,
     builder: options,
     handler: async (args) => {
-      process.exitCode = (await run(args as ArgumentsCamelCase<Options>)) ?? 0;
+      const label = `memtend ${usage.split(" ")[0]} is working`;
+      process.exitCode = (await withProgress(label, () => run(args as ArgumentsCamelCase<Options>))) ?? 0;
     },
   };
 }

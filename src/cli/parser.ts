@@ -3,13 +3,15 @@ import yargs from "yargs";
 import { usageError } from "../base/errors.js";
 import { packageFile } from "../package-file.js";
 import { commands } from "./commands.js";
+import { markLiteralWords, unmarkLiteralWords } from "./literal-words.js";
 
 export function parser(words: string[]) {
   const { version } = JSON.parse(readFileSync(packageFile("package.json"), "utf8")) as { version: string };
-  return yargs(words)
+  return yargs(markLiteralWords(words))
     .scriptName("memtend")
     .locale("en")
     .parserConfiguration({ "parse-numbers": false, "parse-positional-numbers": false, "dot-notation": false })
+    .middleware(unmarkLiteralWords, true)
     .options({
       config: {
         type: "string",

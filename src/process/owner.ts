@@ -1,8 +1,8 @@
-import { execFileSync } from "node:child_process";
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { dirname } from "node:path";
-import { openDatabase } from "../base/database.js";
-import type { Config } from "../config/schema.js";
+import { MemtendError } from "../base/errors.js";
+import { type Config, findAccount, keepSecrets } from "../index.js";
+import { packageFile } from "../package-file.js";
 
 /**
  * Run by root, becomes the user that the installation serves, so that no `-wal`, index or state file is left that
@@ -16,22 +16,18 @@ export function dropToOwner(config: Config): void {
     .find(Boolean);
   if (!owner || owner.uid === 0) return;
 
-  // The program may lie where the owner can't read it, so the driver is loaded first.
-  openDatabase(":memory:").close();
-  const [name, , , gid, , home] = account(owner.uid);
-  if (name) {
-    (process as unknown as { initgroups(user: string, group: number): void }).initgroups(name, Number(gid));
-    process.env.HOME = home;
+  keepSecrets(config);
+  const account = findAccount(owner.uid);
+  if (account) {
+    (process as unknown as { initgroups(user: string, group: number): void }).initgroups(account.name, account.gid);
+    process.env.HOME = account.home;
   } else process.setgroups?.([owner.gid]);
-  process.setgid?.(name ? Number(gid) : owner.gid);
+  process.setgid?.(account?.gid ?? owner.gid);
   process.setuid?.(owner.uid);
-}
-
-/** The fields of a user's passwd entry; none for a uid without a name, such as a container's. */
-function account(uid: number): string[] {
-  try {
-    return execFileSync("getent", ["passwd", String(uid)], { encoding: "utf8" }).split(":");
-  } catch {
-    return [];
+  if (!existsSync(packageFile("sql"))) {
+    throw new MemtendError(
+      `${account?.name ?? `uid ${owner.uid}`} owns the store, and cannot read memtend's own files in ${packageFile()}.`,
+      "Run sudo ./install.sh there, which puts them under /opt/memtend, then use the memtend command.",
+    );
   }
 }

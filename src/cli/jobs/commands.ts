@@ -4,9 +4,9 @@ import type { Commands } from "../command.js";
 import { jobCommand } from "../job-command.js";
 import { runCommand } from "./run.js";
 
-const pruneCommand = jobCommand("prune", "Move expired facts and old history to the trash", prune, (reports) =>
+const pruneCommand = jobCommand("prune", "Move expired facts and old history to the trash", prune, (reports, dryRun) =>
   reports.flatMap(({ store, facts, expired, history }) => {
-    if (!facts) return [];
+    if (!facts || !dryRun) return [];
     const rest = expired + history - facts.length;
     const rows = facts.map(({ id, subject, fact, reason }) => `${store}  ${id}  ${reason}  ${subject}: ${fact}`);
     return rest > 0 ? [...rows, `${store}  and ${figure(rest)} more`] : rows;

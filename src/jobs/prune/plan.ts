@@ -21,7 +21,9 @@ export function pruneSql(store: Store, name: string): string {
 export function planPrune(store: Store): PrunePlan {
   for (const table of ["link", "deep", "due", "touched"]) store.db.exec(`DROP TABLE IF EXISTS temp.${table}`);
   store.db.exec(sqlBlock("trash.sql", "tables"));
-  return store.read(() => {
+  // Mapping speeds up these scattered reads, but slows the writes that follow.
+  store.db.exec("PRAGMA mmap_size = 2147418112");
+  const plan = store.read(() => {
     const policy = { history: store.config.prune.history / DAY, adopted_at: store.meta("adopted_at") };
     store.prepare(pruneSql(store, "links")).run(policy);
     for (const step of ["depths", "due", "spare_current", "order"]) store.db.exec(store.expand(pruneSql(store, step)));
@@ -33,4 +35,6 @@ export function planPrune(store: Store): PrunePlan {
       .get() as Pick<PrunePlan, "expired" | "history" | "unlinked">;
     return { ...counts, seen: store.logHead(), schemaVersion: store.schemaVersion() };
   });
+  store.db.exec("PRAGMA mmap_size = 0");
+  return plan;
 }

@@ -1,4 +1,5 @@
 import type { Config } from "../../config/schema.js";
+import { isWritable } from "../../config/sections/store.js";
 import { addNotice } from "../../state/notices.js";
 import { withState } from "../../state/state.js";
 import type { Store } from "../../stores/sqlite/store.js";
@@ -28,7 +29,7 @@ export interface PruneReport {
   returned: number;
   /** Facts that the user's own foreign key or trigger keeps. */
   blocked: string[];
-  /** In a dry run: the first 1,000 facts that would go. */
+  /** In a dry run or a read-only store: the first 1,000 facts that would go. */
   facts?: { id: string; subject: string; fact: string; reason: string }[];
 }
 
@@ -43,9 +44,12 @@ export function prune(config: Config, options: JobOptions = {}): Promise<JobResu
 async function pruneStore(run: Run, store: Store, deadline: number): Promise<PruneReport> {
   const began = performance.now();
   const tell = (line: string) => withState(run.config, (state) => addNotice(state, "warning", line));
-  store.db.exec("PRAGMA cache_size = -131072; PRAGMA mmap_size = 2147418112");
+  store.db.exec("PRAGMA cache_size = -131072");
+  // Each batch's statement journal would otherwise go through a temporary file. This drops a dry run's stand-in tables.
+  if (!store.dryRun && store.entry.kind === "sqlite") store.db.exec("PRAGMA temp_store = MEMORY");
   // A commit lost to a power cut is only a prune to repeat.
   if (store.value("PRAGMA journal_mode") === "wal") store.db.exec("PRAGMA synchronous = NORMAL");
+  const writable = isWritable(store.entry);
 
   const report: PruneReport = {
     store: store.name,
@@ -67,9 +71,14 @@ async function pruneStore(run: Run, store: Store, deadline: number): Promise<Pru
       run.log("warning", line);
       tell(`${line}.`);
     }
-    const { unreached: left, ...applied } = await applyPlan(store, planPrune(store), deadline);
-    Object.assign(report, applied);
-    unreached = left;
+    if (writable) {
+      const { unreached: left, ...applied } = await applyPlan(store, planPrune(store), deadline);
+      Object.assign(report, applied);
+      unreached = left;
+    } else {
+      const { expired, history } = planPrune(store);
+      Object.assign(report, { expired, history, facts: preview(store) });
+    }
     if (clockIsSettled(store)) report.deleted = await sweep(store, deadline);
     else
       run.log(
@@ -81,7 +90,8 @@ async function pruneStore(run: Run, store: Store, deadline: number): Promise<Pru
   const { extra_sql, time_limit } = run.config.prune;
   const inTime = performance.now() < deadline;
   try {
-    if (extra_sql && inTime) report.extra = await runExtraSql(store, extra_sql, deadline);
+    if (extra_sql && inTime && store.entry.kind === "sqlite")
+      report.extra = await runExtraSql(store, extra_sql, deadline);
   } catch (error) {
     run.fail(error, `run ${extra_sql}`);
   }
@@ -125,7 +135,7 @@ function summary(store: Store, { expired, history, extra, deleted }: PruneReport
       ? `${figure(stored)} stored`
       : `${figure(store.value<number>("SELECT count(*) FROM memory AS m WHERE {live m}") ?? 0)} live`;
   return [
-    `${store.name}: ${store.dryRun ? "would prune" : "pruned"} ${counted(expired + history + extra, "fact")} (${reasons.join(", ")})`,
+    `${store.name}: ${!isWritable(store.entry) ? "read-only, so it would prune" : store.dryRun ? "would prune" : "pruned"} ${counted(expired + history + extra, "fact")} (${reasons.join(", ")})`,
     ...(deleted > 0 ? [`${store.dryRun ? "would delete" : "deleted"} ${figure(deleted)} from the trash`] : []),
     left,
     `in ${span(took)}`,

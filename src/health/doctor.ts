@@ -1,0 +1,78 @@
+import { explain } from "../base/errors.js";
+import type { Log } from "../base/log.js";
+import { chooseStores } from "../config/load.js";
+import type { Config, StoreConfig } from "../config/schema.js";
+import { checkMail } from "../mail/send.js";
+import { withStore } from "../stores/open.js";
+import { unitFindings } from "../systemd/findings.js";
+import { installationOf } from "../systemd/installation.js";
+import { examineDatabase } from "./database.js";
+import { examineFacts } from "./facts.js";
+import { examineOwnFiles, examineStoreFiles } from "./files.js";
+import { type Finding, type Fixable, note, ok, orElse, problem } from "./finding.js";
+
+export interface DoctorOptions {
+  store?: string | undefined;
+  /** Make the repairs that need no decision. Without it, nothing changes. */
+  fix?: boolean | undefined;
+  log?: Log | undefined;
+}
+
+/** One check's result, for a store or, with none, for the installation. */
+export type Diagnosis = Finding & { store: string | null };
+
+export async function doctor(config: Config, options: DoctorOptions = {}): Promise<Diagnosis[]> {
+  const diagnoses: Diagnosis[] = [];
+  const examine = async (store: string | null, check: string, look: () => Fixable[] | Promise<Fixable[]>) => {
+    try {
+      for (const found of await look()) diagnoses.push({ store, ...(await settle(found, options.fix)) });
+    } catch (error) {
+      diagnoses.push({ store, ...failure(check, error) });
+    }
+  };
+  const examineStore = (entry: StoreConfig) =>
+    withStore(
+      config,
+      entry,
+      { doing: "examine", dryRun: !options.fix, audit: true, log: options.log },
+      async (store) => {
+        if (entry.kind === "sqlite") await examine(entry.name, "database", () => examineDatabase(store));
+        await examine(entry.name, "facts", () => examineFacts(store));
+        return [];
+      },
+    );
+
+  for (const entry of chooseStores(config, options.store)) {
+    await examine(entry.name, "store", () => examineStore(entry));
+    await examine(entry.name, "files", () => examineStoreFiles(entry));
+  }
+  await examine(null, "files", () => examineOwnFiles(config));
+  await examine(null, "units", () => examineUnits(config));
+  await examine(null, "mail", async () => [ok("mail", await checkMail(config))]);
+  return diagnoses;
+}
+
+async function settle({ fix, ...finding }: Fixable, wanted = false): Promise<Finding> {
+  if (!wanted || !fix) return finding;
+  try {
+    await fix();
+    return { check: finding.check, level: "fixed", text: finding.text };
+  } catch (error) {
+    return { ...finding, text: `${finding.text} ${explain(error, "repair it").message}` };
+  }
+}
+
+function failure(check: string, error: unknown): Finding {
+  const { message, next } = explain(error, `examine the ${check}`);
+  return problem(check, message, next);
+}
+
+async function examineUnits(config: Config): Promise<Finding[]> {
+  if (!installationOf(config.file)) {
+    return [
+      note("units", "No systemd units run this config.", "Run install.sh, or have another scheduler call: memtend run"),
+    ];
+  }
+  const findings = (await unitFindings(config)).map((each) => problem("units", each.problem, each.next));
+  return orElse(findings, "units", "They match the config.");
+}
