@@ -18,7 +18,10 @@ export async function init(config: Config, options: InitOptions = {}): Promise<(
   const { dryRun, log = silent, consent = () => false } = options;
   const results = [];
   for (const entry of chooseStores(config, options.store)) {
-    const result = await initSqlite(config, entry, { dryRun, log, consent });
+    const result =
+      entry.kind === "sqlite"
+        ? await initSqlite(config, entry, { dryRun, log, consent })
+        : await (await import("../stores/mirror/init.js")).initMirrored(config, entry, { dryRun, log });
     const ready = !dryRun && result.outcome !== "lacks columns";
     results.push({ ...result, held: ready ? await withStore(config, entry, { doing: "read", log }, screen) : 0 });
   }

@@ -57,6 +57,8 @@ export type Change =
       values: Values;
       /** In a store without chains: the row that this one replaces, and whose delete follows. */
       replaces?: string;
+      /** That row's `file`. */
+      replacesIn?: string | undefined;
     }
   | { type: "update"; id: string; version: string; columns: Column[]; values: Values }
   | { type: "delete"; id: string; version: string };
@@ -122,12 +124,12 @@ export interface Adapter {
 
   /** Every local file that belongs to the store now. */
   files(): string[];
-  /** Writes a consistent copy into an empty folder. The names returned are relative to it. */
+  /** Writes a consistent copy into an empty folder. The names are relative to it; `rows` is what `verify` must find. */
   snapshot(folder: string): Promise<{ files: string[]; rows: number }>;
   /** Reads a snapshot as its owner would, and returns its rows. Throws if it is damaged. Needs no live store. */
   verify(folder: string): Promise<number>;
-  /** Puts a snapshot in place of the store, which may be missing, keeping owners and modes. */
-  restore(folder: string): Promise<void>;
+  /** Puts a snapshot in place of the store, which may be missing, keeping owners and modes. Absent with `push`. */
+  restore?(folder: string): Promise<void>;
   /** Erases in a private copy of a snapshot, in place, and keeps its file names. Returns whether it changed. */
   eraseInSnapshot(folder: string, erasure: Erasure): Promise<boolean>;
 

@@ -10,11 +10,21 @@ export interface OpenOptions {
   dryRun?: boolean | undefined;
   /** Also check that the log accounts for every row, which costs a count of the table. */
   audit?: boolean;
+  /** For a kind other than SQLite: use the mirror as it stands, and neither pull nor push. */
+  offline?: boolean | undefined;
   log?: Log | undefined;
 }
 
-/** Opens a store, adopting or repairing it first if need be. A missing store is never created. */
+const sync = () => import("./mirror/sync.js");
+
+/**
+ * Opens a store, adopting or repairing it first if need be. A missing store is never created.
+ * A store of another kind is pulled into its mirror, and the mirror is what the caller gets.
+ */
 export async function openStore(config: Config, entry: StoreConfig, options: OpenOptions = {}): Promise<Store> {
+  if (entry.kind !== "sqlite") {
+    return (await sync()).openMirrored(config, entry, { ...options, log: options.log ?? silent });
+  }
   const store = connect(config, entry, options.dryRun);
   try {
     if (store.dryRun) standIn(store);
@@ -38,10 +48,22 @@ export async function withStore<T>(
 ): Promise<T> {
   const store = await openStore(config, entry, options);
   try {
-    return await work(store);
+    const result = await work(store);
+    if (!options.offline) await flush(store);
+    return result;
   } catch (error) {
     throw explain(error, `${options.doing} store "${entry.name}"`);
   } finally {
     store.close();
   }
+}
+
+/** Brings a store that is kept open up to date. A SQLite store always is. */
+export async function refresh(store: Store): Promise<void> {
+  if (store.entry.kind !== "sqlite") await (await sync()).refreshMirrored(store);
+}
+
+/** Sends the changes made in a mirror to its store. Those that have to wait are logged, and tried again later. */
+export async function flush(store: Store): Promise<void> {
+  if (store.entry.kind !== "sqlite") await (await sync()).flushMirrored(store);
 }
