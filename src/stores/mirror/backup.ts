@@ -2,7 +2,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { backupsOf } from "../../backups/catalog.js";
 import { snapshotSqlite } from "../../backups/sqlite.js";
-import { takeBackup } from "../../backups/take.js";
+import { type Snapshot, takeBackup } from "../../backups/take.js";
 import { HOUR, stamp } from "../../base/time.js";
 import type { Config, StoreConfig } from "../../config/schema.js";
 import { withAdapter } from "../kinds.js";
@@ -11,7 +11,7 @@ import { mirrorMeta } from "./last-pull.js";
 import { type Mirror, mirrorOf } from "./mirror.js";
 
 /** Writes the mirror as `NAME.db`, and the store's own files under `NAME/`. */
-export async function snapshotMirrored(store: Store, folder: string): Promise<{ files: string[]; rows: number }> {
+export async function snapshotMirrored(store: Store, folder: string): Promise<Snapshot> {
   const copy = await snapshotSqlite(store.db, store.name, folder);
   const { adapter } = mirrorOf(store);
   const inner = join(folder, store.name);
