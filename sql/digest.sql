@@ -32,11 +32,11 @@ FROM (
   SELECT id, max(seq) AS last,
     min(seq) FILTER (WHERE event IN ('insert', 'found')) AS first_inserted,
     max(seq) FILTER (WHERE event IN ('insert', 'found')) AS inserted,
-    max(seq) FILTER (WHERE event = 'insert' AND action = 'undo') AS returned,
+    max(seq) FILTER (WHERE event = 'insert' AND action IN ('undo', 'clock')) AS returned,
     max(seq) FILTER (WHERE event = 'delete') AS deleted,
     max(seq) FILTER (WHERE event = 'delete' AND action = 'prune') AS pruned,
     max(seq) FILTER (WHERE event = 'update' AND changed & ~16) AS edited,
-    max(seq) FILTER (WHERE changed = 64 AND action IN ('prune', 'forget', 'undo')) AS relinked,
+    max(seq) FILTER (WHERE changed = 64 AND action IN ('prune', 'extra_sql', 'forget', 'undo')) AS relinked,
     max(seq) FILTER (WHERE event IN ('approve', 'release', 'hold')) AS released,
     max(seq) FILTER (WHERE changed = 16 AND actor GLOB 'agent:*') AS agent_confirmed,
     min(seq) FILTER (WHERE event = 'delete' OR event = 'update' AND changed & 7) AS overwritten,
@@ -62,6 +62,7 @@ ORDER BY rank DESC, c.seq DESC
 SELECT m.subject, m.fact, m.source, m.expires_at, datetime({expiry m.expires_at}) AS expiry, {state m} AS state,
   {unapproved m} AS unapproved, {untrusted m.source} AS untrusted,
   (SELECT group_concat(reason) FROM memtend_hold AS h WHERE h.id = +m.id) AS holds,
+  (SELECT evidence FROM memtend_review AS r WHERE r.id = +m.id) AS evidence,
   CAST(m.superseded_by AS TEXT) AS next_id, (SELECT fact FROM memory WHERE id = m.superseded_by) AS next_fact,
   CAST(before.id AS TEXT) AS previous_id, before.fact AS previous_fact
 FROM memory AS m LEFT JOIN memory AS before ON before.superseded_by = m.id

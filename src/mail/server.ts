@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, usageError } from "../base/errors.js";
+import { isLoopback } from "../base/loopback.js";
 import { SECOND } from "../base/time.js";
 import type { Config } from "../config/schema.js";
 
@@ -8,7 +9,7 @@ import type { Config } from "../config/schema.js";
 export function serverOf(config: Config) {
   const url = new URL(config.digest.smtp ?? "smtp://localhost");
   const named = url.hostname.toLowerCase().replace(/^\[|\]$/g, "");
-  const loopback = /^(localhost|127(\.\d+){3}|::1)$/.test(named);
+  const loopback = isLoopback(named);
   const port = Number(url.port) || (url.protocol === "smtps:" ? 465 : loopback ? 25 : 587);
   const secure = url.protocol === "smtps:" || port === 465;
   const user = decodeURIComponent(url.username);

@@ -2,15 +2,15 @@ import { createRequire } from "node:module";
 import { MemtendError } from "../base/errors.js";
 import { stamp } from "../base/time.js";
 import type { Config } from "../config/schema.js";
-import { hasCredential } from "../text/credentials.js";
+import { maskCredentials } from "../text/credentials.js";
 import { readState, type State, withState } from "./state.js";
 
 // Whatever recognises a text also confirms a guess at it, however slow the hash. So a mark knows less about a fact
 // the easier that is to guess:
-// - every erased row leaves a mark of its id and creation time, which says nothing about its text;
-// - a text with a credential leaves no other, since it is held whenever it is written again;
+// - a credential is masked first, so nothing is kept of it; it is held anyway whenever it is written again;
 // - a text of one or two words, or with a long number, leaves only 20 bits of that part, which many guesses fit;
 // - any other text leaves a hash of the whole.
+// Where the text alone is not certain, the id makes it so. Id and creation time also mark the row in any wording.
 
 /** The file in each backup. */
 export const TOMBSTONES = "tombstones.json";
@@ -40,8 +40,17 @@ function hash(salt: string, ...parts: unknown[]): string {
     .slice(0, 32);
 }
 
-function rowMark(salt: string, row: ErasedRow): string | undefined {
-  return row.id === null || row.id === undefined ? undefined : hash(salt, "row", row.id, row.created_at);
+/** Short, since an id may be guessable too. It spares most rows the other marks. */
+function idMark(salt: string, id: unknown): string {
+  return hash(salt, "id", id).slice(0, 6);
+}
+
+function rowMark(salt: string, row: ErasedRow): string {
+  return hash(salt, "row", row.id, row.created_at);
+}
+
+function wordingMark(salt: string, row: ErasedRow): string {
+  return hash(salt, "wording", row.id, textMark(salt, maskCredentials(String(row.fact ?? ""))).mark);
 }
 
 function textMark(salt: string, fact: unknown): { mark: string; certain: boolean } {
@@ -59,7 +68,7 @@ function textMark(salt: string, fact: unknown): { mark: string; certain: boolean
 export class Tombstones {
   readonly size: number;
   readonly #salts: string[];
-  readonly #marks: Set<string | undefined>;
+  readonly #marks: Set<string>;
 
   constructor(tombstones: Tombstone[]) {
     this.#salts = [...new Set(tombstones.map(({ salt }) => salt))];
@@ -70,10 +79,16 @@ export class Tombstones {
   /** Certainly an erased fact: the same row, whatever its text was then, or the same text. */
   keepsOut(row: ErasedRow): boolean {
     return this.#salts.some((salt) => {
-      if (this.#marks.has(rowMark(salt, row))) return true;
+      const known = this.#marks.has(idMark(salt, row.id));
+      if (known && (this.#marks.has(rowMark(salt, row)) || this.#marks.has(wordingMark(salt, row)))) return true;
       const { mark, certain } = textMark(salt, row.fact);
       return certain && this.#marks.has(mark);
     });
+  }
+
+  /** A fact with this id has, in all likelihood, been erased. */
+  knowsId(id: string): boolean {
+    return this.#salts.some((salt) => this.#marks.has(idMark(salt, id)));
   }
 
   /** This text was erased. One in a million of the texts that differ from it only in a guessable part match too. */
@@ -87,18 +102,29 @@ export function loadTombstones(config: Config, files: string[] = []): Tombstones
   return new Tombstones([...readState(config, stored), ...files.flatMap(parse)]);
 }
 
-export function addTombstones(state: State, rows: ErasedRow[]): void {
+/** What a fact that stays has in common with an erased row, and which must therefore not be marked. */
+export interface Shared {
+  idStays: boolean;
+  textStays: boolean;
+}
+
+export function addTombstones(state: State, rows: (ErasedRow & Shared)[]): void {
   const salt =
     state.prepare<[], string>("SELECT min(salt) FROM tombstone").pluck().get() ??
     crypto().randomBytes(16).toString("hex");
   const marks = rows.flatMap((row) => {
     const text = String(row.fact ?? "");
-    return [rowMark(salt, row), text.trim() === "" || hasCredential(text) ? undefined : textMark(salt, text).mark];
+    return [
+      idMark(salt, row.id),
+      wordingMark(salt, row),
+      ...(row.idStays || row.id === null ? [] : [rowMark(salt, row)]),
+      ...(row.textStays || text.trim() === "" || maskCredentials(text) !== text ? [] : [textMark(salt, text).mark]),
+    ];
   });
   const erased_at = stamp();
   insert(
     state,
-    marks.flatMap((mark) => (mark ? [{ salt, mark, erased_at }] : [])),
+    marks.map((mark) => ({ salt, mark, erased_at })),
   );
 }
 

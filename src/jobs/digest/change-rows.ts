@@ -1,3 +1,4 @@
+import { checkFindings, describeFinding } from "../../checks/findings.js";
 import { holdsCredential } from "../../facts/screen.js";
 import type { Row } from "../../mail/letter.js";
 import { Changed, type Store } from "../../stores/sqlite/store.js";
@@ -13,6 +14,7 @@ interface Present extends Words {
   unapproved: number;
   untrusted: number;
   holds: string | null;
+  evidence: string | null;
   next_id: string | null;
   next_fact: unknown;
   previous_id: string | null;
@@ -31,10 +33,13 @@ const trashReasons: Record<string, string> = {
 export function changeRows(store: Store, kind: Kind, changes: Change[]): Row[] {
   const gone = kind === "removed" || kind === "pruned";
   const old = oldTexts(store, changes, gone);
+  const findings = new Map(kind === "drifted" ? checkFindings(store).map((finding) => [finding.id, finding]) : []);
   return changes.map((change) => {
     const present = gone ? undefined : store.prepare<Present>(digestSql("fact")).get(change.id);
     const before = old.get(textOf(change.id));
     const row = present ? presentRow(store, kind, change, present, before) : goneRow(store, change, before);
+    const finding = findings.get(textOf(change.id));
+    if (finding) row.flags.push(describeFinding(finding));
     row.details.push(...author(change));
     return row;
   });
@@ -74,7 +79,7 @@ function presentRow(store: Store, kind: Kind, change: Change, fact: Present, old
     ["source", "Source was"],
   ] as const) {
     if (old && textOf(old[column]) !== textOf(fact[column])) row.quotes.push([label, textOf(old[column])]);
-    else if (change.bits & Changed[column] && kind !== "new") row.details.push(`${column} changed`);
+    else if (change.bits & Changed[column]) row.details.push(`${column} changed`);
   }
   if (fact.next_id !== null) {
     const label = fact.state === "replaced" ? "Replaced by" : "A held fact would replace it";
@@ -83,6 +88,8 @@ function presentRow(store: Store, kind: Kind, change: Change, fact: Present, old
   if (fact.previous_id !== null && (kind === "held" || kind === "outside" || kind === "new")) {
     quote(fact.unapproved ? "Would replace" : "Replaces", fact.previous_id, fact.previous_fact);
   }
+
+  if (kind === "vouched") row.quotes.push(["Its evidence", fact.evidence ?? "none was given"]);
 
   if (change.bits & Changed.created_at) row.details.push("creation date changed");
   if (fact.expiry) row.details.push(`${fact.state === "expired" ? "expired" : "expires"} ${minute(fact.expiry)}`);

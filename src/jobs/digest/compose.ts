@@ -7,6 +7,7 @@ import { counted, figure } from "../../text/figures.js";
 import type { Part } from "./gather.js";
 import type { Health } from "./health.js";
 import { kinds, kindTexts } from "./kinds.js";
+import { reviewSections } from "./review.js";
 import { minute } from "./rows.js";
 
 const NOTICES = 20;
@@ -30,6 +31,13 @@ export function compose(config: Config, { parts, failures, notices, health, last
   const since = parts.flatMap((part) => part.since ?? []).sort()[0] ?? "";
   const rest = pastedCommand(config, undefined, ["digest", "--since", since.replace(" ", "T")]);
   const changed = kinds().flatMap((kind) => parts.flatMap((part) => part.changed.get(kind) ?? []));
+  const sections = merged([
+    ...changed.filter(({ flagged }) => flagged).map((section) => ({ ...section, rest })),
+    ...parts.map((part) => part.evidence),
+    ...changed.filter(({ flagged }) => !flagged).map((section) => ({ ...section, rest })),
+    ...parts.map((part) => part.expiring),
+  ]);
+  const reviews = parts.flatMap((part) => part.review ?? []);
   const checked = parts.reduce((sum, part) => sum + part.checked, 0);
   const told = (level: boolean) => notices.filter((notice) => (notice.level !== "info") === level);
   const dated = ({ at, text }: Notice) => `${minute(at)}: ${text}`;
@@ -40,7 +48,7 @@ export function compose(config: Config, { parts, failures, notices, health, last
     subject: `${hostName()}: ${verdicts.join(", ")}`,
     lead: last ? `What changed since the last digest, ${minute(last)}.` : "The first digest.",
     problems: [...told(true).map(dated), ...failures, ...health.problems],
-    sections: merged([...changed.map((section) => ({ ...section, rest })), ...parts.flatMap((part) => part.outlook)]),
+    sections: [...sections, ...reviewSections(config, reviews, sections)],
     footer: [
       ...told(false).map(dated),
       ...(checked > 0 ? [`Checks confirmed ${counted(checked, "fact")}.`] : []),
@@ -56,6 +64,8 @@ function tally(parts: Part[]): string[] {
     const { word } = kindTexts[kind];
     if (count > 0) counts.set(word, (counts.get(word) ?? 0) + count);
   }
+  const findings = parts.reduce((sum, part) => sum + part.evidence.count, 0);
+  if (findings > 0) counts.set("to look at", findings);
   return counts.size > 0 ? [...counts].map(([word, count]) => `${figure(count)} ${word}`) : ["no changes"];
 }
 

@@ -1,4 +1,3 @@
-import { openDatabase } from "../../base/database.js";
 import { Exit } from "../../base/errors.js";
 import { DAY, parseStamp, stamp } from "../../base/time.js";
 import type { Config } from "../../config/schema.js";
@@ -13,7 +12,7 @@ import { getSetting, readState, setSetting, withState } from "../../state/state.
 import { counted } from "../../text/figures.js";
 import { type JobOptions, type JobResult, type Run, runJob } from "../job.js";
 import { compose, noticesThatFit } from "./compose.js";
-import { CURSOR, gather, type Part } from "./gather.js";
+import { gather } from "./gather.js";
 import { jobHealth } from "./health.js";
 
 /** Short of seven days, so that a daily timer which fires a little early still makes it within the week. */
@@ -39,14 +38,14 @@ export function digest(config: Config, options: JobOptions = {}): Promise<JobRes
   return runJob("digest", config, options, async (run) => {
     const { last, weekly } = readState(config, (state) => getSetting<Delivered>(state, "digest")) ?? {};
     // A date in the future was written by a wrong clock, and must not buy silence.
-    const weekIsUp = !weekly || Math.abs(Date.now() - parseStamp(weekly)) > WEEK || weekly > stamp();
+    const weekIsUp = !weekly || weekly > stamp() || Date.now() - parseStamp(weekly) > WEEK;
 
-    const parts = await run.eachStore(gather);
-    const failures = parts.length < run.stores.length ? run.lines.filter((line) => line.startsWith("cannot ")) : [];
+    const parts = await run.eachStore((store) => gather(run, store, weekIsUp));
+    const failures = run.exitCode === Exit.done ? [] : run.lines.filter((line) => line.startsWith("cannot "));
     const notices = noticesThatFit(readState(config, pendingNotices));
-    const health = jobHealth(config, last);
+    const health = jobHealth(config, weekIsUp, last);
     const letter = compose(config, { parts, failures, notices, health, last });
-    const news = parts.some((part) => part.counts.size > 0) || notices.length > 0 || health.news;
+    const news = parts.some((part) => part.counts.size + part.evidence.count > 0) || notices.length > 0 || health.news;
     const quiet = !news && !weekIsUp && run.exitCode === Exit.done;
     const report = { quiet, subject: letter.subject, text: renderText(letter), html: renderHtml(letter) };
 
@@ -55,9 +54,9 @@ export function digest(config: Config, options: JobOptions = {}): Promise<JobRes
 
     const file = await deliver(run, letter);
     // Only now does anything count as told: after a crash it is told again.
-    for (const part of parts) advanceCursor(config, part);
+    for (const part of parts) part.delivered();
     withState(config, (state) => {
-      const whole = weekIsUp && parts.length === config.stores.length;
+      const whole = weekIsUp && (options.store === undefined || config.stores.length === 1);
       setSetting(state, "digest", { last: stamp(), weekly: whole ? stamp() : weekly });
       clearNotices(state, notices);
     });
@@ -74,16 +73,4 @@ async function deliver({ config, log }: Run, letter: Letter): Promise<string | u
   await sendLetter(config, letter, () => withState(config, (state) => recordDigest(state, null, factsOf(letter))));
   log("info", `mailed the digest "${letter.subject}" to ${counted(config.digest.to.length, "recipient")}`);
   return undefined;
-}
-
-/** If the store was restored or repaired while the mail was on its way, `head` is a place in another log. */
-function advanceCursor(config: Config, { file, head, epoch }: Part): void {
-  const db = openDatabase(file, { fileMustExist: true, timeout: Math.min(config.prune.lock_timeout, 2 ** 31 - 1) });
-  try {
-    db.prepare(
-      "REPLACE INTO memtend_meta SELECT ?, ? WHERE (SELECT value FROM memtend_meta WHERE key = 'epoch') IS ?",
-    ).run(CURSOR, BigInt(head), epoch ?? null);
-  } finally {
-    db.close();
-  }
 }

@@ -1,11 +1,15 @@
+import { openDatabase } from "../../base/database.js";
+import { checkFindings, markFindingsReported } from "../../checks/findings.js";
 import type { Section } from "../../mail/letter.js";
 import type { Store } from "../../stores/sqlite/store.js";
+import type { Run } from "../job.js";
 import { changeRows } from "./change-rows.js";
 import { type Changes, listChanges, readChanges } from "./changes.js";
 import { type Kind, kinds, kindTexts } from "./kinds.js";
-import { expiringSoon } from "./outlook.js";
+import { checkSection, expiringSoon } from "./outlook.js";
+import { type Review, readReview } from "./review.js";
 
-export const CURSOR = "cursor digest";
+const CURSOR = "cursor digest";
 
 /** Rows in one digest. Past about 100 kB of HTML, mail clients cut a message short. */
 const ROWS = 100;
@@ -14,18 +18,22 @@ const ROWS_OF_EACH_KIND = 5;
 
 /** One store's share of a digest. */
 export interface Part extends Changes {
-  store: string;
-  /** The file that holds its log, and that log's epoch. */
-  file: string;
-  epoch: string | undefined;
   changed: Map<Kind, Section>;
-  /** Sections that tell of no change. */
-  outlook: Section[];
+  expiring: Section;
+  /** What checks have found since the last digest, holds aside. */
+  evidence: Section;
+  /** Once a week. */
+  review: Review | undefined;
+  /** To call once the digest has been delivered. */
+  delivered(): void;
 }
 
-export async function gather(store: Store): Promise<Part> {
+export async function gather(run: Run, store: Store, weekly: boolean): Promise<Part> {
+  const review = weekly ? readReview(run, store) : undefined;
+  const findings = checkFindings(store).filter(({ kind, reported }) => kind !== "mismatch" && !reported);
   return store.read(() => {
     const changes = readChanges(store, store.meta<number>(CURSOR) ?? 0);
+    const epoch = store.meta<string>("epoch");
     let spare = Math.ceil(ROWS / store.config.stores.length);
     const changed = new Map<Kind, Section>();
     for (const kind of kinds()) {
@@ -37,11 +45,27 @@ export async function gather(store: Store): Promise<Part> {
     }
     return {
       ...changes,
-      store: store.name,
-      file: store.db.name,
-      epoch: store.meta<string>("epoch"),
       changed,
-      outlook: [expiringSoon(store)],
+      expiring: expiringSoon(store),
+      evidence: checkSection(store, findings),
+      review,
+      delivered() {
+        advanceCursor(store, changes.head, epoch);
+        markFindingsReported(store, findings);
+      },
     };
   });
+}
+
+/** The store is closed by now. If it was restored or repaired meanwhile, `head` is a place in another log. */
+function advanceCursor(store: Store, head: number, epoch: string | undefined): void {
+  const timeout = Math.min(store.config.prune.lock_timeout, 2 ** 31 - 1);
+  const db = openDatabase(store.db.name, { fileMustExist: true, timeout });
+  try {
+    db.prepare(
+      "REPLACE INTO memtend_meta SELECT ?, ? WHERE (SELECT value FROM memtend_meta WHERE key = 'epoch') IS ?",
+    ).run(CURSOR, BigInt(head), epoch ?? null);
+  } finally {
+    db.close();
+  }
 }

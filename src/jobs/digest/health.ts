@@ -1,10 +1,14 @@
-import { Exit } from "../../base/errors.js";
-import { parseStamp } from "../../base/time.js";
+import { backupHealth, describeBackupHealth, describeOffsite } from "../../backups/health.js";
+import { Exit, explain } from "../../base/errors.js";
+import { DAY, parseStamp } from "../../base/time.js";
 import type { Config } from "../../config/schema.js";
 import { isLocked } from "../../state/lock.js";
 import { type JobName, lastRun, type RunRecord } from "../../state/runs.js";
 import { readState } from "../../state/state.js";
 import { span } from "../../text/figures.js";
+
+/** Past this age the subject gives a backup's age, and not "ok". */
+const FRESH = 2 * DAY;
 
 export interface Health {
   /** For the subject, as in "backup ok". */
@@ -15,32 +19,54 @@ export interface Health {
   footer: string[];
 }
 
-const ago = (time: string) => `${span(Math.max(Date.now() - parseStamp(time), 1000))} ago`;
-
-function outcome(config: Config, run: RunRecord): "ok" | "running" | "killed" | "failed" {
-  if (run.finished_at === null) return isLocked(config, run.job) ? "running" : "killed";
-  return run.exit_code === Exit.done || run.exit_code === Exit.attention ? "ok" : "failed";
+function outcome(config: Config, run: RunRecord): string {
+  if (run.finished_at === null) return isLocked(config, run.job) ? "still running" : "killed";
+  return run.exit_code === Exit.done ? "ok" : run.exit_code === Exit.attention ? "needs a look" : "failed";
 }
 
-/** How the other jobs are doing. `since` is when the last digest left. */
-export function jobHealth(config: Config, since = ""): Health {
+function ago(time: string): string {
+  const age = Date.now() - parseStamp(time);
+  return age < 60_000 ? "just now" : `${span(age)} ago`;
+}
+
+/** How the other jobs and the backups are doing. `since` is when the last digest left. */
+export function jobHealth(config: Config, weekly: boolean, since = ""): Health {
   const health: Health = { verdicts: [], problems: [], news: false, footer: [] };
-  for (const job of ["prune", "backup", "check"] satisfies JobName[]) {
-    const run = readState(config, (state) => lastRun(state, job));
+  const runs = readState(config, (state) =>
+    (["prune", "check", "backup"] satisfies JobName[]).map((job) => ({ job, run: lastRun(state, job) })),
+  );
+  for (const { job, run } of runs) {
     const title = job.replace(/^./, (first) => first.toUpperCase());
     if (!run) {
       if (job !== "check") health.footer.push(`${title}: has not run yet.`);
-      if (job === "backup") health.verdicts.push("no backup yet");
       continue;
     }
     const result = outcome(config, run);
     const lines = (run.summary ?? "").split("\n").filter(Boolean).slice(-3).join("; ");
-    health.footer.push(`${title}: ${result}, ${ago(run.started_at)}.${lines && result === "ok" ? ` ${lines}` : ""}`);
-    if (result === "failed" || result === "killed") {
-      health.verdicts.push(`${job} FAILED`);
-      health.problems.push(`The last ${job} ${lines ? `failed: ${lines}` : "was killed. See: memtend status"}`);
-      health.news ||= run.started_at > since;
-    } else if (job === "backup") health.verdicts.push("backup ok");
+    health.footer.push(`${title}: ${result}, ${ago(run.started_at)}.${result === "needs a look" ? ` ${lines}` : ""}`);
+    if (result !== "failed" && result !== "killed") continue;
+    health.verdicts.push(`${job} FAILED`);
+    health.problems.push(`The last ${job} ${lines ? `failed: ${lines}` : "was killed. See: memtend status"}`);
+    health.news ||= run.started_at >= since;
   }
+
+  const { verdict, lines } = backups(config, weekly);
+  if (!health.verdicts.includes("backup FAILED")) health.verdicts.push(verdict);
+  health.footer.push(...lines);
   return health;
+}
+
+/** A backup folder that can't be read is something to tell, and no reason to tell nothing. */
+function backups(config: Config, weekly: boolean): { verdict: string; lines: string[] } {
+  try {
+    const health = backupHealth(config);
+    const { ok, lines } = describeBackupHealth(health);
+    if (weekly || health.offsite.ok === false) lines.push(describeOffsite(health));
+    if (!health.newest) return { verdict: "NO BACKUP", lines };
+    if (!ok) return { verdict: "backup NEEDS A LOOK", lines };
+    return { verdict: health.newest.age > FRESH ? `backup ${span(health.newest.age)} old` : "backup ok", lines };
+  } catch (error) {
+    const { message, next } = explain(error, "read the backups");
+    return { verdict: "backup NEEDS A LOOK", lines: [`${message} ${next}`] };
+  }
 }

@@ -1,3 +1,5 @@
+import { earlierFacts } from "../../backups/earlier.js";
+import { MemtendError } from "../../base/errors.js";
 import type { Store } from "../../stores/sqlite/store.js";
 import { type Change, digestSql } from "./changes.js";
 import { textOf, type Words } from "./rows.js";
@@ -15,5 +17,15 @@ export function oldTexts(store: Store, changes: Change[], gone: boolean): Map<st
   const trashed = ids.length
     ? store.prepare<OldText & { id: string }>(digestSql("trashed")).all(JSON.stringify(ids))
     : [];
-  return new Map(trashed.map((row) => [row.id, row]));
+  const found = new Map<string, OldText>(trashed.map((row) => [row.id, row]));
+  const wanted = changes.flatMap(({ id, seq, overwritten }) =>
+    typeof id === "string" && overwritten !== null && !found.has(id) ? [{ id, seq: gone ? seq : overwritten }] : [],
+  );
+  try {
+    return new Map([...found, ...earlierFacts(store.config, store.name, wanted)]);
+  } catch (error) {
+    // The backup folder can't be read. The footer says so, and the changes are still told.
+    if (error instanceof MemtendError) return found;
+    throw error;
+  }
 }

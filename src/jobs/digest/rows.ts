@@ -35,20 +35,21 @@ export function factRow(store: Store, id: unknown, words: Words | undefined): Ro
   };
 }
 
-const actions = {
-  approve: ["If it is true", "approve"],
-  confirm: ["If it still holds", "confirm"],
-  forget: ["If it is wrong", "forget", "--yes"],
-  erase: ["To erase it everywhere", "erase"],
-  undo: ["To bring it back", "undo"],
-  keep: ["To keep it", "expire", "--never"],
-} satisfies Record<string, string[]>;
-
-export type Action = keyof typeof actions;
+const labels: Record<string, string> = {
+  approve: "If it is true",
+  confirm: "If it still holds",
+  forget: "If it is wrong",
+  erase: "To erase it everywhere",
+  undo: "To bring it back",
+  revert: "If the one before holds again",
+  "expire --never": "To keep it",
+};
 
 /** The command for a fact. An id that no shell can pass, or that must not be shown, is left to `review`. */
-export function actionFor(store: Store, id: unknown, action: Action): NonNullable<Row["action"]> {
-  const [label = "", ...words] = actions[action];
+export function actionFor(store: Store, id: unknown, ...words: string[]): NonNullable<Row["action"]> {
+  const label = labels[words.join(" ")] ?? "To give it an end";
+  // What is forgotten waits in the trash, so there is nothing to ask. An erase does ask.
+  if (words[0] === "forget") words.push("--yes");
   if (typeof id === "string" && id.length <= PASTED_ID_LENGTH && !/^$|\0|\n$/.test(id) && !hasCredential(id)) {
     return { label, command: pastedCommand(store.config, store.name, words, [id]) };
   }
