@@ -20,3 +20,18 @@ SELECT t.name AS "table", k."from" AS "column", coalesce(k."to", 'id') AS target
 FROM main.sqlite_schema AS t, pragma_foreign_key_list(t.name, 'main') AS k
 WHERE t.type = 'table' AND k."table" = 'memory' COLLATE NOCASE AND t.name <> 'memory' COLLATE NOCASE
   AND k.on_delete = 'CASCADE'
+
+-- name: export
+-- A trusted successor is marked accepted, so that a store with another [trust] doesn't bring back what it replaced.
+SELECT f.approved_by,
+  f.accepted IS 1 OR (+m.id IN (SELECT superseded_by FROM memory WHERE superseded_by IS NOT NULL) AND NOT {untrusted m.source}),
+  iif(m.superseded_by IS NULL, NULL, f.replaced_at),
+  (SELECT group_concat(reason) FROM memtend_hold AS h WHERE h.id = +m.id),
+  COLUMNS
+FROM memory AS m LEFT JOIN memtend_fact AS f ON f.id = +m.id
+WHERE FILTER ORDER BY m.KEY
+
+-- name: import_standing
+INSERT INTO memtend_fact (id, approved_by, accepted, replaced_at) VALUES (:id, :approved_by, :accepted, :replaced_at)
+ON CONFLICT (id) DO UPDATE
+SET approved_by = excluded.approved_by, accepted = excluded.accepted, replaced_at = excluded.replaced_at

@@ -5,14 +5,15 @@ import { displacedBy, isPending } from "./chain.js";
 import { type Change, changeEach, requirePerson } from "./change.js";
 import type { StatedFact } from "./fact.js";
 import { type HoldReason, release } from "./holds.js";
+import { holdsCredential } from "./screen.js";
 import { restartHistory } from "./undo.js";
 
 /** Lifts every hold on each fact's present text and source. A held replacement then displaces its predecessor. */
 export async function approveFacts(store: Store, ids: readonly string[], change: Change): Promise<StatedFact[]> {
   requirePerson(change);
   const approved = await changeEach(store, ids, change, ["held", "live"], ({ id, state }) => {
-    if (state === "live" && !isFlagged(store, id)) return;
-    countAnswer(store, id, change);
+    if (state === "live" && !isInDoubt(store, id)) return;
+    countAnswer(store, id, change, ids.length);
     // What it displaces is replaced only now, however long ago it was linked.
     if (isPending(store, id)) for (const earlier of displacedBy(store, id)) restartHistory(store, earlier);
     store
@@ -32,7 +33,13 @@ export function holdsOn(store: Store, id: string): HoldReason[] {
   return store.column<HoldReason>("SELECT reason FROM memtend_hold WHERE id = ?", id);
 }
 
-/** Untrusted, but left live because it was there before memtend. */
-function isFlagged(store: Store, id: string): boolean {
-  return store.value("SELECT approved_by FROM memtend_fact WHERE id = ?", id) === "adoption";
+/** Live, but flagged at adoption, or with a credential that the next job would hold it for. */
+function isInDoubt(store: Store, id: string): boolean {
+  const row = store
+    .prepare<{ subject: unknown; fact: unknown; source: unknown; approved_by: string | null }>(
+      `SELECT subject, fact, source, (SELECT approved_by FROM memtend_fact WHERE id = +m.id) AS approved_by
+       FROM memory AS m WHERE id = ?`,
+    )
+    .get(id);
+  return row?.approved_by === "adoption" || (row?.approved_by === null && holdsCredential(row));
 }

@@ -20,7 +20,7 @@ export async function confirmFacts(
   const kept = evidence === undefined ? null : maskCredentials(evidence).slice(0, MAX_EVIDENCE);
   const confirmed = await changeEach(store, ids, change, ["live"], ({ id }) => {
     const now = stamp();
-    countAnswer(store, id, change);
+    countAnswer(store, id, change, ids.length);
     store.prepare("UPDATE memory SET confirmed_at = ? WHERE id = ?").run(now, id);
     noteInReview(store, id, "kept_at", now);
     noteInReview(store, id, "evidence", kept);
@@ -40,7 +40,7 @@ export function expireFacts(
   if (expiresAt === undefined)
     throw usageError("no expiry was given.", "Add --ttl 7d, --expires 2030-01-31 or --never.");
   return changeEach(store, ids, change, ["live", "held", "expired"], ({ id }) => {
-    countAnswer(store, id, change);
+    countAnswer(store, id, change, ids.length);
     store.prepare("UPDATE memory SET expires_at = ? WHERE id = ?").run(expiresAt, id);
     if (expiresAt === null) noteInReview(store, id, "kept_at", stamp());
   });
@@ -57,7 +57,7 @@ export function snoozeFacts(
 ): Promise<StatedFact[]> {
   const until = stamp(Date.now() + lengthOf("--for", length));
   return changeEach(store, ids, change, ["live", "held", "expired"], ({ id }) => {
-    countAnswer(store, id, change);
+    countAnswer(store, id, change, ids.length);
     noteInReview(store, id, "snoozed_until", until);
   });
 }

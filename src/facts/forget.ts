@@ -68,7 +68,7 @@ export async function forgetFacts(
     moved.delete(id);
     if (!findFact(store, id)) return;
     changeable(store, id, change, anyState);
-    countAnswer(store, id, change);
+    countAnswer(store, id, change, ids.length);
     const leaving = leavingWith(store, id).map((each) => requireFact(store, each));
     for (const fact of leaving) trash.moveFact(fact.id, "forgotten", batch);
     moved.set(id, leaving);

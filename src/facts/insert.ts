@@ -109,7 +109,7 @@ export function hasIntegerIds(store: Store): boolean {
   );
 }
 
-export function newId(store: Store): string | bigint {
+function newId(store: Store): string | bigint {
   // SQLite would give out the id of a fact in the trash again, and the new fact would inherit its holds and links.
   if (hasIntegerIds(store)) return BigInt(store.value<string>(sqlBlock("facts.sql", "next_integer_id")) ?? 1);
   for (;;) {

@@ -27,6 +27,12 @@ export class Calls {
     throw usageError(`"${actor}" is not an actor.`, 'Name it "user:NAME" or "agent:NAME".');
   }
 
+  /** The one store that a call means, and whether it may change it. */
+  settled(options: CallOptions): { store: string; dryRun: boolean | undefined } {
+    const { name } = chooseStore(this.config, options.store ?? this.defaults.store);
+    return { store: name, dryRun: options.dryRun || this.defaults.dryRun };
+  }
+
   /** `doing` completes `cannot ... store "agent"`. */
   async one<T>(doing: string, options: CallOptions, work: Work<T>): Promise<T> {
     const entry = chooseStore(this.config, options.store ?? this.defaults.store);

@@ -1,3 +1,4 @@
+export { pastedCommand } from "../config/pasted-command.js";
 export type { Answer } from "../facts/answer.js";
 export { DEFAULT_SNOOZE } from "../facts/confirm.js";
 export { MAX_FACT_BYTES, type NewFact, type Replacement, type Written } from "../facts/draft.js";
@@ -5,6 +6,10 @@ export type { Expiry } from "../facts/expiry.js";
 export { type Fact, type FactState, type Forgetting, factStates, plainFact, type StatedFact } from "../facts/fact.js";
 export { type Filter, isFiltered, type Selection } from "../facts/filter.js";
 export type { HistoryEntry, Version } from "../facts/history.js";
+export type { Prompt, PromptOptions } from "../facts/prompt.js";
+export { describeBacklog, type Queue, type QueueOptions } from "../facts/queue.js";
+export { type QueueItem, suggestedAnswers } from "../facts/queue-item.js";
+export type { RecallOptions } from "../facts/recall.js";
 export { ExpiryNeeded, type Undone } from "../facts/undo.js";
 export type { Answered, CallOptions, ForgetOptions, Memory, MemoryOptions, Target } from "./memory.js";
 export { openMemory, withMemory } from "./open-memory.js";

@@ -1,6 +1,7 @@
 import type { MemtendError } from "../base/errors.js";
 import type { Log } from "../base/log.js";
 import type { WatchOptions } from "../checks/watch.js";
+import type { watch } from "../checks/watches.js";
 import type { Config } from "../config/schema.js";
 import type { Answer } from "../facts/answer.js";
 import type { NewFact, Replacement, Written } from "../facts/draft.js";
@@ -8,6 +9,9 @@ import type { Expiry } from "../facts/expiry.js";
 import type { Fact, Forgetting, StatedFact } from "../facts/fact.js";
 import type { Filter, Selection } from "../facts/filter.js";
 import type { Version } from "../facts/history.js";
+import type { Prompt, PromptOptions } from "../facts/prompt.js";
+import type { Queue, QueueOptions } from "../facts/queue.js";
+import type { RecallOptions } from "../facts/recall.js";
 import type { Undone } from "../facts/undo.js";
 import type { Store } from "../stores/sqlite/store.js";
 
@@ -20,7 +24,7 @@ export interface CallOptions {
   dryRun?: boolean | undefined;
 }
 
-/** `store`, `actor` and `dryRun` are the defaults for each call. */
+/** `store` and `actor` are the defaults for each call; `dryRun` holds for all of them. */
 export interface MemoryOptions extends CallOptions {
   /** A config file, or a loaded config. Without it and `db`: `MEMTEND_CONFIG`, the XDG folder, then `/etc`. */
   config?: string | Config | undefined;
@@ -77,6 +81,18 @@ export interface Memory {
   /** A fact's chain, oldest first, with who changed what and when. */
   history(id: string, options?: CallOptions): Promise<Version[]>;
 
+  /** The chosen facts, in any state unless the filter names one, as JSON Lines. Credentials are not masked. */
+  export(filter?: Filter, options?: CallOptions): AsyncIterable<string>;
+
+  /** The live facts that best match some words or a whole question, best first. */
+  recall(query: string, options?: CallOptions & RecallOptions): Promise<Fact[]>;
+  /** The dated block that an agent puts in its context. */
+  prompt(query?: string, options?: CallOptions & Omit<PromptOptions, "query">): Promise<Prompt>;
+  /** Ties facts to the evidence that `check` compares them with. */
+  watch(ids: string | readonly string[], evidence: WatchOptions, options?: CallOptions): ReturnType<typeof watch>;
+
+  /** The facts that need a person, and the size of the backlog. */
+  review(options?: CallOptions & QueueOptions): Promise<Queue>;
   /** Answers a fact of the review queue, unless it has changed since it was read. */
   answer(fact: Fact, answer: Answer, options?: CallOptions): Promise<Answered>;
 

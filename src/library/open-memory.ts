@@ -1,6 +1,12 @@
+import { watch } from "../checks/watches.js";
+import { requirePerson } from "../facts/change.js";
+import { exportLines } from "../facts/export.js";
 import { historyOf } from "../facts/history.js";
 import { listFacts } from "../facts/list.js";
+import { promptBlock } from "../facts/prompt.js";
+import { mergeQueues, storeQueue } from "../facts/queue.js";
 import { findFact } from "../facts/read.js";
+import { recallFacts } from "../facts/recall.js";
 import { Calls } from "./calls.js";
 import type { Memory, MemoryOptions } from "./memory.js";
 import { memoryWrites } from "./memory-writes.js";
@@ -31,6 +37,16 @@ function memoryOver(calls: Calls): Memory {
       (await calls.every("list", options, (store) => [...listFacts(store, filter)])).flat(2),
     pages: (filter = {}, options = {}) => calls.stream("list", options, (store) => listFacts(store, filter)),
     history: (id, options = {}) => calls.one("read", options, (store) => historyOf(store, String(id))),
+    export: (filter = {}, options = {}) =>
+      calls.stream("export", { store: calls.settled(options).store }, (store) => exportLines(store, filter)),
+    recall: (query, options = {}) => calls.one("search", options, (store) => recallFacts(store, query, options)),
+    prompt: (query, options = {}) => calls.one("search", options, (store) => promptBlock(store, { ...options, query })),
+    review: async (options = {}) =>
+      mergeQueues(await calls.every("review", options, (store) => storeQueue(store, options)), options),
+    async watch(ids, evidence, options = {}) {
+      requirePerson(calls.act("watch", options));
+      return watch(calls.config, [ids].flat(), { ...evidence, ...calls.settled(options) });
+    },
     use: (work, options = {}) => calls.one("use", options, work),
     close: () => calls.close(),
   };

@@ -1,5 +1,5 @@
 import { usageError } from "../../base/errors.js";
-import { type Filter, factStates, isFiltered, type Selection } from "../../index.js";
+import { type Expiry, type Filter, factStates, isFiltered, type Selection } from "../../index.js";
 
 const text = { type: "string", requiresArg: true } as const;
 
@@ -18,7 +18,10 @@ export const expiryOptions = {
 } as const;
 
 export function filterOf({ subject, source, state, since, before }: Filter): Filter {
-  return { subject, source, state, since, before };
+  const filter = { subject, source, state, since, before };
+  const [repeated] = Object.entries(filter).find(([, value]) => Array.isArray(value)) ?? [];
+  if (repeated) throw usageError(`--${repeated} was given more than once.`, "Give it once; * matches anything.");
+  return filter;
 }
 
 /** For a command whose usage ends in `[ids..]`. */
@@ -28,4 +31,13 @@ export function selectionOf(args: Filter & { ids?: unknown }): Selection {
     throw usageError("no fact was named.", "Give ids, or a filter such as --subject or --source. See: memtend list");
   }
   return { ...filterOf(args), ids: ids.length > 0 ? ids : undefined };
+}
+
+export const EXPIRY_QUESTION = "How long does it hold (7d, 2030-01-31 or never)?";
+
+/** An answer to {@link EXPIRY_QUESTION}. */
+export function typedExpiry(answer: string): Expiry {
+  const typed = answer.trim();
+  if (/^never$/i.test(typed)) return { never: true };
+  return /[-/]/.test(typed) ? { expires: typed } : { ttl: typed };
 }

@@ -1,0 +1,41 @@
+import { Exit, type ExitCode, worstExit } from "../../base/errors.js";
+import { type Memory, type MemoryOptions, plainFact, type StatedFact, withMemory } from "../../index.js";
+import { logToStderr } from "../../process/output.js";
+import { counted } from "../../text/figures.js";
+import { configOf, type GlobalOptions, print } from "../command.js";
+import { factLine } from "./lines.js";
+
+export type MemoryArguments = GlobalOptions & { dryRun?: boolean | undefined };
+
+/** Runs a command's work on the stores that its options name, and returns the exit code. */
+export async function runOnMemory(
+  args: MemoryArguments,
+  work: (memory: Memory) => Promise<ExitCode | undefined>,
+): Promise<ExitCode> {
+  const codes: ExitCode[] = [];
+  const options: MemoryOptions = {
+    config: configOf(args),
+    store: args.store,
+    dryRun: args.dryRun,
+    log: logToStderr,
+    onStoreError(error) {
+      logToStderr("error", error.message);
+      note(error.next);
+      codes.push(error.exitCode);
+    },
+  };
+  return worstExit([(await withMemory(options, work)) ?? Exit.done, ...codes]);
+}
+
+/** A remark beside the result. It goes to stderr, which may be a journal, so it holds no fact text. */
+export function note(line: string): void {
+  logToStderr("info", line);
+}
+
+/** Prints the facts that a command changed. `verb` is how to say so: "Confirmed", and in a dry run "confirm". */
+export function printChanged(args: MemoryArguments, facts: StatedFact[], [done, would]: [string, string]): undefined {
+  const heading = `${args.dryRun ? `Would ${would}` : done} ${counted(facts.length, "fact")}:`;
+  print(args, facts.map(plainFact), () =>
+    facts.length > 0 ? [heading, ...facts.map(factLine)] : ["No fact matches."],
+  );
+}
