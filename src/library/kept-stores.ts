@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { explain, usageError } from "../base/errors.js";
 import type { Log } from "../base/log.js";
 import type { Config, StoreConfig } from "../config/schema.js";
-import { openStore } from "../stores/open.js";
+import { flush, openStore, refresh } from "../stores/open.js";
 import type { Store } from "../stores/sqlite/store.js";
 
 interface Kept {
@@ -29,7 +29,9 @@ export class KeptStores {
     return this.#inTurn(async () => {
       try {
         const store = await this.#current(entry);
-        return await work(store);
+        const result = await work(store);
+        await flush(store);
+        return result;
       } catch (error) {
         throw explain(error, `${doing} store "${entry.name}"`);
       }
@@ -53,6 +55,7 @@ export class KeptStores {
   async #current(entry: StoreConfig): Promise<Store> {
     const kept = this.#kept.get(entry.name);
     if (kept && kept.identity === identityOf(kept.store)) {
+      await refresh(kept.store);
       return kept.store;
     }
     this.#kept.delete(entry.name);

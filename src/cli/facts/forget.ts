@@ -13,7 +13,7 @@ export const forgetCommand = command({
   about: "Move facts to the trash; a current fact takes its earlier versions with it",
   options: (yargs) => yargs.options({ ...filterOptions, ...yesOption, ...dryRunOption }),
   run: (args) =>
-    runOnMemory(args, async (memory) => {
+    runOnMemory(args, async (memory, exitWith) => {
       let declined = false;
       const ask = async (plan: Forgetting) => {
         if (!args.json) process.stdout.write(`${planLines(plan).join("\n")}\n`);
@@ -46,7 +46,7 @@ export const forgetCommand = command({
           `The trash keeps ${facts.length === 1 ? "it" : "them"} for ${span(config.prune.trash)}. To take this back: ${undo}`,
         );
       }
-      return blocked.length > 0 ? Exit.attention : Exit.done;
+      if (blocked.length > 0) exitWith(Exit.attention);
     }),
 });
 

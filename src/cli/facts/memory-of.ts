@@ -1,4 +1,4 @@
-import { Exit, type ExitCode, worstExit } from "../../base/errors.js";
+import { type ExitCode, worstExit } from "../../base/errors.js";
 import { type Memory, type MemoryOptions, plainFact, type StatedFact, withMemory } from "../../index.js";
 import { logToStderr } from "../../process/output.js";
 import { counted } from "../../text/figures.js";
@@ -10,7 +10,7 @@ export type MemoryArguments = GlobalOptions & { dryRun?: boolean | undefined };
 /** Runs a command's work on the stores that its options name, and returns the exit code. */
 export async function runOnMemory(
   args: MemoryArguments,
-  work: (memory: Memory) => Promise<ExitCode | undefined>,
+  work: (memory: Memory, exitWith: (code: ExitCode) => void) => Promise<void>,
 ): Promise<ExitCode> {
   const codes: ExitCode[] = [];
   const options: MemoryOptions = {
@@ -24,7 +24,8 @@ export async function runOnMemory(
       codes.push(error.exitCode);
     },
   };
-  return worstExit([(await withMemory(options, work)) ?? Exit.done, ...codes]);
+  await withMemory(options, (memory) => work(memory, (code) => codes.push(code)));
+  return worstExit(codes);
 }
 
 /** A remark beside the result. It goes to stderr, which may be a journal, so it holds no fact text. */
@@ -33,7 +34,7 @@ export function note(line: string): void {
 }
 
 /** Prints the facts that a command changed. `verb` is how to say so: "Confirmed", and in a dry run "confirm". */
-export function printChanged(args: MemoryArguments, facts: StatedFact[], [done, would]: [string, string]): undefined {
+export function printChanged(args: MemoryArguments, facts: StatedFact[], [done, would]: [string, string]): void {
   const heading = `${args.dryRun ? `Would ${would}` : done} ${counted(facts.length, "fact")}:`;
   print(args, facts.map(plainFact), () =>
     facts.length > 0 ? [heading, ...facts.map(factLine)] : ["No fact matches."],

@@ -12,7 +12,7 @@ const styled = (style: "bold" | "dim" | "green" | "red", text: string) =>
   process.stdout.hasColors() ? styleText(style, text) : text;
 
 /** Asks about each item in turn, and saves every answer at once. */
-export async function reviewAtTerminal(memory: Memory, queue: Queue): Promise<undefined> {
+export async function reviewAtTerminal(memory: Memory, queue: Queue): Promise<void> {
   say(describeBacklog(queue));
   const keyboard = await openKeyboard();
   const sitting = new Sitting(memory, keyboard, queue.items);
