@@ -27,7 +27,6 @@ await Promise.all([
     entryPoints: readdirSync(join(root, "src/bin")).map((file) => `src/bin/${file}`),
     format: "cjs",
     outExtension: { ".js": ".cjs" },
-    supported: { "dynamic-import": false },
     define: { "import.meta.dirname": "__dirname", "import.meta.filename": "__filename" },
   }),
 ]);

@@ -3,7 +3,9 @@ import type { Log } from "../base/log.js";
 import { chooseStores } from "../config/load.js";
 import type { Config, StoreConfig } from "../config/schema.js";
 import { checkMail } from "../mail/send.js";
+import { standing } from "../stores/mirror/standing.js";
 import { withStore } from "../stores/open.js";
+import type { Store } from "../stores/sqlite/store.js";
 import { unitFindings } from "../systemd/findings.js";
 import { installationOf } from "../systemd/installation.js";
 import { examineDatabase } from "./database.js";
@@ -37,6 +39,7 @@ export async function doctor(config: Config, options: DoctorOptions = {}): Promi
       { doing: "examine", dryRun: !options.fix, audit: true, log: options.log },
       async (store) => {
         if (entry.kind === "sqlite") await examine(entry.name, "database", () => examineDatabase(store));
+        else await examine(entry.name, "store", () => examineMirror(store));
         await examine(entry.name, "facts", () => examineFacts(store));
         return [];
       },
@@ -65,6 +68,12 @@ async function settle({ fix, ...finding }: Fixable, wanted = false): Promise<Fin
 function failure(check: string, error: unknown): Finding {
   const { message, next } = explain(error, `examine the ${check}`);
   return problem(check, message, next);
+}
+
+function examineMirror(store: Store): Finding[] {
+  const { lines = [], needsPerson = false } = standing(store) ?? {};
+  const findings = lines.map((text): Finding => ({ check: "store", level: needsPerson ? "problem" : "note", text }));
+  return orElse(findings, "store", "It can be read.");
 }
 
 async function examineUnits(config: Config): Promise<Finding[]> {

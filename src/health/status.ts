@@ -5,6 +5,7 @@ import { pastedCommand } from "../config/pasted-command.js";
 import type { Config, StoreConfig } from "../config/schema.js";
 import { pendingNotices } from "../state/notices.js";
 import { readState } from "../state/state.js";
+import { standing } from "../stores/mirror/standing.js";
 import { withStore } from "../stores/open.js";
 import { formatVersion, viewState } from "../stores/sqlite/objects.js";
 import type { Store } from "../stores/sqlite/store.js";
@@ -119,5 +120,12 @@ function describeStore(store: Store): Omit<StoreStatus, "store" | "kind" | "path
       ? [`Your own live_memory in store "${store.name}" lacks memtend's rules. See them: ${command("doctor")}`]
       : []),
   ];
-  return { facts, adopted_at: store.meta<string>("adopted_at") ?? null, notes: [], problems };
+  const { lines = [], needsPerson = false } = standing(store) ?? {};
+  const adopted_at = store.meta<string>("adopted_at") ?? null;
+  return {
+    facts,
+    adopted_at,
+    notes: needsPerson ? [] : lines,
+    problems: needsPerson ? [...problems, ...lines] : problems,
+  };
 }

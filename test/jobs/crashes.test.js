@@ -18,7 +18,7 @@ async function busySite({ adopted = true } = {}) {
   const site = createSite({ ini: `${smtp.ini}\n[check]\nroots = app` });
   const { agent } = site;
   site.write("app/version", "15.4\n");
-  const old = { created_at: inDays(-300) };
+  const old = { created_at: inDays(-300), confirmed_at: inDays(-300) };
   agent.db.transaction(() => {
     for (let n = 0; n < 800; n++) {
       agent.insert({ ...old, fact: `Ended ${n} ${"padding ".repeat(30)}`, expires_at: inDays(-1) });

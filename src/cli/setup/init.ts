@@ -10,7 +10,8 @@ export const initCommand = command({
   about: "Create the store, or adopt the one that is there",
   options: (yargs) => yargs.options({ ...dryRunOption, ...yesOption }),
   async run(args) {
-    const results = await init(configOf(args), {
+    const config = configOf(args);
+    const results = await init(config, {
       store: args.store,
       dryRun: args.dryRun,
       log: logToStderr,
@@ -20,7 +21,9 @@ export const initCommand = command({
     });
     print(args, results, () => [
       ...results.flatMap((result) => describe(result, args.dryRun)),
-      "Expiry and holds work only for an agent that reads live_memory, not memory.",
+      ...(config.stores.some(({ kind }) => kind === "sqlite" || kind === "postgres")
+        ? ["Expiry and holds work only for an agent that reads live_memory, not memory."]
+        : []),
     ]);
     return results.some((result) => result.outcome === "lacks columns" || result.viewLacksRules)
       ? Exit.attention

@@ -11,8 +11,7 @@ export function storePath(config: Config, entry: StoreConfig): string {
 }
 
 /** Opens a store's file as it is: nothing is created, adopted or repaired. */
-export function connect(config: Config, entry: StoreConfig, dryRun = false): Store {
-  const path = storePath(config, entry);
+export function connect(config: Config, entry: StoreConfig, dryRun = false, path = storePath(config, entry)): Store {
   let db: Database | undefined;
   try {
     db = openDatabase(path, { fileMustExist: true, timeout: Math.min(config.prune.lock_timeout, 2 ** 31 - 1) });
