@@ -43,10 +43,8 @@ export async function saveAnswer(store: Store, seen: Fact, answer: Answer, actor
       store.write(act, () => {
         takeBack(store);
         store.prepare("DELETE FROM memtend_review WHERE id = ?").run(id);
-        if (!review) return;
-        store
-          .prepare("INSERT INTO memtend_review VALUES (:id, :answered_at, :snoozed_until, :kept_at, :evidence)")
-          .run(review);
+        const values = Object.values(review ?? {});
+        if (review) store.prepare(`INSERT INTO memtend_review VALUES (${values.map(() => "?")})`).run(values);
       });
       if (findings.length > 0 && !store.dryRun)
         readState(store.config, (state) => saveEvidence(state, store.name, findings));

@@ -3,7 +3,7 @@ import type { Act, Store } from "../stores/sqlite/store.js";
 import { isAgent } from "./change.js";
 import { isDue } from "./queue-due.js";
 
-export type ReviewColumn = "answered_at" | "snoozed_until" | "kept_at" | "evidence";
+type ReviewColumn = "answered_at" | "snoozed_at" | "snoozed_until" | "kept_at" | "evidence";
 
 export function noteInReview(store: Store, id: string, column: ReviewColumn, value: string | null): void {
   store

@@ -58,6 +58,7 @@ export function snoozeFacts(
   const until = stamp(Date.now() + lengthOf("--for", length));
   return changeEach(store, ids, change, ["live", "held", "expired"], ({ id }) => {
     countAnswer(store, id, change, ids.length);
+    noteInReview(store, id, "snoozed_at", stamp());
     noteInReview(store, id, "snoozed_until", until);
   });
 }

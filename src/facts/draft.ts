@@ -52,12 +52,20 @@ export function checkedText(part: keyof typeof hints, text: unknown): string {
       "Keep the text in a file, and store a short fact that says where it is.",
     );
   }
-  const [credential] = findCredentials(text);
-  if (credential) {
-    throw usageError(
-      `${name} holds what looks like ${credential.kind}, and was not stored.`,
-      'Store where the secret is kept instead, as in "The deploy key is in the vault under prod/deploy".',
-    );
-  }
+  refuseCredential(name, text);
   return part === "fact" ? text : text.trim();
+}
+
+/** A lone word says nothing by itself; under the subject "db password" it is one. */
+export function refuseLabelledCredential(subject: string, fact: string): void {
+  if (/^\S+$/.test(fact.trim())) refuseCredential("the fact", `${subject}: ${fact.trim()}`);
+}
+
+function refuseCredential(name: string, text: string): void {
+  const [credential] = findCredentials(text);
+  if (!credential) return;
+  throw usageError(
+    `${name} holds what looks like ${credential.kind}, and was not stored.`,
+    'Store where the secret is kept instead, as in "The deploy key is in the vault under prod/deploy".',
+  );
 }

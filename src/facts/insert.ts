@@ -6,7 +6,7 @@ import { findBySubject, findDuplicates } from "../search/lookups.js";
 import type { Store } from "../stores/sqlite/store.js";
 import { soundsTemporary } from "../text/temporary.js";
 import { holdsOn } from "./approve.js";
-import { checkedText, type NewFact, type Written } from "./draft.js";
+import { checkedText, type NewFact, refuseLabelledCredential, type Written } from "./draft.js";
 import { expiryOf } from "./expiry.js";
 import { plainFact } from "./fact.js";
 import { commandFor, requireFact } from "./read.js";
@@ -67,6 +67,7 @@ export function twinsOf(store: Store, row: NewRow): string[] {
 
 /** Returns the new fact's id. Call it inside `store.write`. */
 export function insertRow(store: Store, { id, subject, fact, source, expires_at, columns }: NewRow): string {
+  refuseLabelledCredential(subject, fact);
   if (id !== undefined && exists(store, id)) {
     throw new MemtendError(
       `store "${store.name}" has a fact "${id}" already.`,

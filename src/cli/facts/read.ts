@@ -49,20 +49,22 @@ export const historyCommand = command({
   options: (yargs) => yargs.positional("id", { type: "string", demandOption: true, describe: "Any fact of the chain" }),
   run: (args) =>
     runOnMemory({ ...args, dryRun: true }, async (memory) => {
-      print(args, await memory.history(args.id), (versions) => versions.flatMap(versionLines));
+      const versions = await memory.history(args.id);
+      const held = new Set(versions.flatMap(({ id, state }) => (state === "held" ? id : [])));
+      print(args, versions, () => versions.flatMap((version) => versionLines(version, held)));
     }),
 });
 
-function versionLines(version: Version): string[] {
+function versionLines(version: Version, held: Set<string>): string[] {
   const changes = version.changes.filter(({ event }) => event !== "found");
   const unlogged = changes.some(({ event }) => event === "insert")
     ? []
     : [`${version.created_at ?? "undated"}  written, before the log begins`];
-  const logged = changes.map((change) => `${change.at}  ${whatHappened(change)} ${byWhom(change)}`);
+  const logged = changes.map((change) => `${change.at}  ${who(change)}: ${whatHappened(change, held)}`);
   return [factLine(version), ...[...unlogged, ...logged].map((line) => `    ${shown(line)}`)];
 }
 
-function whatHappened({ event, columns, other, action }: HistoryEntry): string {
+function whatHappened({ event, columns, other, action }: HistoryEntry, held: Set<string>): string {
   if (event === "insert") return action === "undo" ? "brought back" : "written";
   if (event === "delete") return "removed";
   if (event === "approve") return "approved";
@@ -71,12 +73,17 @@ function whatHappened({ event, columns, other, action }: HistoryEntry): string {
     fact: "text edited",
     confirmed_at: action === "undo" ? "confirmation taken back" : "confirmed",
     expires_at: "expiry changed",
-    superseded_by: other === null ? "made current again" : `given the successor ${other}`,
+    superseded_by:
+      other === null
+        ? "made current again"
+        : held.has(other)
+          ? `offered the held replacement ${other}`
+          : `replaced by ${other}`,
   };
   return columns.map((column) => phrases[column] ?? `${column} changed`).join(", ");
 }
 
-function byWhom({ actor, action }: HistoryEntry): string {
-  if (action === "gap") return "at or before this time, while the log was off";
-  return actor === null ? "by plain SQL" : `by ${actor} (${action})`;
+function who({ actor, action }: HistoryEntry): string {
+  if (action === "gap") return "found after a gap in the log";
+  return actor === null ? "plain SQL" : `${actor} (${action})`;
 }

@@ -37,11 +37,10 @@ export const addCommand = command({
           ? ["Also live under this subject:", ...related.map((each) => `  ${factLine(each)}`)]
           : []),
       ]);
-      if (related.length > 0) {
+      if (related.length > 0)
         note(
-          `If it corrects one of ${related.map(({ id }) => id).join(", ")}, run memtend replace ID with the same text.`,
+          `If it corrects a live fact with this subject (${related.map(({ id }) => id).join(", ")}), run memtend replace with that id and the same text.`,
         );
-      }
       remark(args, memory, written);
     }),
 });
@@ -66,6 +65,7 @@ export const replaceCommand = command({
         columns: columnsOf(args.column),
       });
       print(args, plainFact(written), () => [factLine(written)]);
+      if (written.id !== id && written.state !== "held") note(`It replaces ${id}.`);
       remark(args, memory, written);
     }),
 });
