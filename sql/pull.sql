@@ -68,8 +68,8 @@ FROM temp.pulled AS p WHERE m.id = p.id AND NOT p.moved
 
 -- name: insert
 INSERT INTO memory (id, subject, fact, source, created_at, confirmed_at, expires_at, superseded_by)
-SELECT id, subject, fact, source, iif(silent & 8, coalesce(confirmed_at, datetime('now')), created_at),
-  iif(silent & 16, coalesce(created_at, datetime('now')), confirmed_at), expires_at, superseded_by
+SELECT id, subject, fact, source, iif(silent & 8, coalesce(confirmed_at, :now), created_at),
+  iif(silent & 16, coalesce(created_at, :now), confirmed_at), expires_at, superseded_by
 FROM temp.pulled AS p WHERE NOT moved AND NOT EXISTS (SELECT 1 FROM memory WHERE memory.id = p.id) ORDER BY p.rowid
 
 -- name: extra_column

@@ -2,8 +2,10 @@ import { type Log, silent } from "../base/log.js";
 import { chooseStores } from "../config/load.js";
 import type { Config } from "../config/schema.js";
 import { screen } from "../facts/screen.js";
+import { catchUp } from "../search/open.js";
 import { withStore } from "../stores/open.js";
 import { type InitResult, initSqlite } from "../stores/sqlite/init.js";
+import type { Store } from "../stores/sqlite/store.js";
 
 export interface InitOptions {
   store?: string | undefined;
@@ -23,7 +25,14 @@ export async function init(config: Config, options: InitOptions = {}): Promise<(
         ? await initSqlite(config, entry, { dryRun, log, consent })
         : await (await import("../stores/mirror/init.js")).initMirrored(config, entry, { dryRun, log });
     const ready = !dryRun && result.outcome !== "lacks columns";
-    results.push({ ...result, held: ready ? await withStore(config, entry, { doing: "read", log }, screen) : 0 });
+    results.push({ ...result, held: ready ? await withStore(config, entry, { doing: "read", log }, prepare) : 0 });
   }
   return results;
+}
+
+/** The index is built now, so that the agent's first question doesn't wait for it. */
+async function prepare(store: Store): Promise<number> {
+  const held = await screen(store);
+  catchUp(store);
+  return held;
 }

@@ -1,3 +1,6 @@
 import type { Commands } from "../command.js";
+import { applyCommand } from "./apply.js";
+import { discoverCommand } from "./discover.js";
+import { inspectCommand } from "./inspect.js";
 
-export const storesCommands: Commands = [];
+export const storesCommands: Commands = [discoverCommand, inspectCommand, applyCommand];

@@ -79,7 +79,7 @@ function merge(mirror: Mirror, staging: Staging, options: PullOptions): string[]
   if (formatVersion(own) > 0) for (const { id, source } of moved) mirror.quietly(id, { source });
   if (abilities.chains) unlinkFirst(own);
   run("update");
-  own.prepare(block("insert")).run();
+  own.prepare(block("insert")).run({ now: lastPull(own)?.at });
 
   for (const name of staging.extraColumns) {
     const column = quoteName(name);

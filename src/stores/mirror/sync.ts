@@ -50,3 +50,15 @@ export async function flushMirrored(store: Store): Promise<void> {
     `${store.name}: ${counted(count, "change")} not made in the store yet: ${reason}. Then run: ${apply}`,
   );
 }
+
+export async function applyWaiting(config: Config, entry: StoreConfig, options: MirrorOptions) {
+  // A dry run keeps what it pulls, so it must not be the one to accept an empty store.
+  const mirror = await openMirror(config, entry, { ...options, offline: options.dryRun && options.acceptEmpty });
+  try {
+    const made = options.dryRun ? 0 : await mirror.exclusively(() => push(mirror));
+    const { count, reason } = waitingChanges(mirror.store);
+    return { made, dropped: mirror.dropped, waiting: count, reason: count > 0 ? reason : null };
+  } finally {
+    mirror.store.close();
+  }
+}
