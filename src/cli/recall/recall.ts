@@ -2,7 +2,7 @@ import { text as readText } from "node:stream/consumers";
 import { usageError } from "../../base/errors.js";
 import { prompt, recall } from "../../index.js";
 import { logToStderr } from "../../process/output.js";
-import { withProgress } from "../../process/progress.js";
+import { withoutProgress } from "../../process/progress.js";
 import { command, configOf, print } from "../command.js";
 import { factLine } from "../facts/lines.js";
 
@@ -13,7 +13,7 @@ const query = {
 } as const;
 
 async function queryOf(words: string[] = []): Promise<string> {
-  return words.length === 1 && words[0] === "-" ? readText(process.stdin) : words.join(" ");
+  return words.length === 1 && words[0] === "-" ? withoutProgress(() => readText(process.stdin)) : words.join(" ");
 }
 
 const numberOf = (typed: string | undefined) => (typed === undefined ? undefined : Number(typed));
@@ -32,7 +32,7 @@ export const recallCommand = command({
     }
     const config = configOf(args);
     const options = { store: args.store, limit: numberOf(args.limit), log: logToStderr };
-    const facts = await withProgress("Indexing the facts", () => recall(config, words, options));
+    const facts = await recall(config, words, options);
     if (facts.length === 0 && !args.json) logToStderr("info", "No live fact matches.");
     print(args, facts, () => facts.map(factLine));
     return undefined;
@@ -54,7 +54,7 @@ export const promptCommand = command({
       log: logToStderr,
     };
     const config = configOf(args);
-    const block = await withProgress("Indexing the facts", () => prompt(config, options));
+    const block = await prompt(config, options);
     print(args, block, ({ text }) => (text ? [text] : []));
     return undefined;
   },
