@@ -4,7 +4,7 @@
 -- A snooze covers what was known when it was set, so a hold that came later ends it.
 SELECT id, snoozed FROM (
   SELECT id, kept_at, (snoozed_until > datetime('now')) IS 1 AND NOT EXISTS (
-    SELECT 1 FROM memtend_hold AS h WHERE h.id = r.id AND h.held_at > r.answered_at) AS snoozed
+    SELECT 1 FROM memtend_hold AS h WHERE h.id = r.id AND h.held_at > r.snoozed_at) AS snoozed
   FROM memtend_review AS r)
 WHERE snoozed OR julianday(kept_at) > :overdue
 

@@ -1,4 +1,6 @@
+import { codeOf } from "../base/errors.js";
 import { MINUTE, parseStamp, stamp } from "../base/time.js";
+import type { IndexFile } from "../search/index-file.js";
 import { withIndexFile } from "../search/open.js";
 import type { Store } from "../stores/sqlite/store.js";
 import { withoutWaiting } from "../stores/sqlite/without-waiting.js";
@@ -29,34 +31,32 @@ function saveBatch(store: Store): void {
   clearTimeout(batch.timer);
   batch.timer = undefined;
   try {
-    saveUses(store, batch.uses);
+    saveUses(store, batch.uses, 0);
     batch.uses.clear();
   } catch {
     // The reader has its answer, and nothing here may take that back. The next batch tries again.
   }
 }
 
-/** Writes uses to the store if it is free. If not, they wait in the index for the next reader or job. */
-function saveUses(store: Store, uses: Map<string, string>): void {
-  withIndexFile(
+/**
+ * Writes uses to the store if it is free. If not, they wait in the index for the next reader or job.
+ * Returns true if another call would write more.
+ */
+function saveUses(store: Store, uses: Map<string, string>, deadline?: number): boolean {
+  const waiting = withIndexFile(
     store,
-    (index) => {
-      const waiting = index
-        .prepare<[string, string]>(`SELECT id, at FROM waiting_use LIMIT ${BATCH_FACTS}`)
-        .raw()
-        .all();
-      const all = [...new Map([...waiting, ...uses])];
-      const written = writeUses(store, all.slice(0, BATCH_FACTS)) ? BATCH_FACTS : 0;
-      if (waiting.length === 0 && all.length <= written) return;
-      index.transact(() => {
-        for (const [id, at] of all.slice(written)) index.prepare("REPLACE INTO waiting_use VALUES (?, ?)").run(id, at);
-        for (const [id, at] of all.slice(0, written)) {
-          index.prepare("DELETE FROM waiting_use WHERE id = ? AND at <= ?").run(id, at);
-        }
-      });
-    },
-    0,
+    (index) => index.prepare<[string, string]>(`SELECT id, at FROM waiting_use LIMIT ${BATCH_FACTS}`).raw().all(),
+    deadline,
   );
+  const all = [...new Map([...waiting, ...uses])];
+  const written = writeUses(store, all.slice(0, BATCH_FACTS)) ? BATCH_FACTS : 0;
+  if (waiting.length === 0 && all.length <= written) return false;
+  const settle = (index: IndexFile) => {
+    for (const use of all.slice(written)) index.prepare("REPLACE INTO waiting_use VALUES (?, ?)").run(use);
+    for (const use of all.slice(0, written)) index.prepare("DELETE FROM waiting_use WHERE id = ? AND at <= ?").run(use);
+  };
+  withIndexFile(store, (index) => index.transact(() => settle(index)), deadline);
+  return waiting.length === written;
 }
 
 function writeUses(store: Store, uses: [id: string, at: string][]): boolean {
@@ -70,7 +70,12 @@ function writeUses(store: Store, uses: [id: string, at: string][]): boolean {
     const update = ownColumnUpdate(store);
     for (const [id, at] of fresh) {
       store.prepare("REPLACE INTO memtend_use SELECT :id, :at FROM memory WHERE id = :id").run({ id, at });
-      if (update) store.prepare(update).run({ id, at });
+      try {
+        if (update) store.prepare(update).run({ id, at });
+      } catch (error) {
+        // The user's own trigger may refuse the write.
+        if (!codeOf(error).startsWith("SQLITE_CONSTRAINT")) throw error;
+      }
     }
     dateRecording(store);
   });
@@ -123,5 +128,5 @@ function dateRecording(store: Store): void {
 export function noteUseRecording(store: Store): void {
   if (store.dryRun) return;
   dateRecording(store);
-  saveUses(store, new Map());
+  while (saveUses(store, new Map()));
 }

@@ -9,19 +9,21 @@ import { catchUp } from "../search/open.js";
 import { openForReading } from "../stores/reading.js";
 import type { Store } from "../stores/sqlite/store.js";
 
-export type { Prompt, PromptOptions } from "../facts/prompt.js";
-export type { RecallOptions } from "../facts/recall.js";
-
 export interface ReadOptions {
   /** A store of the config: the first, unless one is named. */
   store?: string | undefined;
   log?: Log | undefined;
-  /** Reject, rather than spend more milliseconds than this on the index. The next call goes on from there. */
+  /**
+   * Reject, rather than spend more milliseconds than this on the index; the next call goes on from there.
+   * A store behind a URL is then read as it was last pulled.
+   */
   patience?: number | undefined;
 }
 
 async function read<T>(config: Config, options: ReadOptions, work: (store: Store) => T): Promise<T> {
-  const store = await openForReading(config, chooseStore(config, options.store), options.log);
+  const entry = chooseStore(config, options.store);
+  const offline = options.patience !== undefined && entry.url !== undefined;
+  const store = await openForReading(config, entry, { log: options.log, offline });
   try {
     if (options.patience !== undefined) catchUp(store, performance.now() + options.patience);
     return work(store);

@@ -48,9 +48,14 @@ function hash(text: string): number {
   return sum | 0;
 }
 
-/** Both hashes take masked text, so that not even a hash of a credential is kept. */
+/** The hashes take masked text, so that not even a hash of a credential is kept. */
 export const subjectHash = (subject: string) => hash(essence(subject));
-export const textHash = (subject: string, fact: string) => subjectHash(subject) ^ Math.imul(hash(essence(fact)), 31);
+
+/** The hashes of one text under every subject are neighbours, within this range. */
+export const SUBJECTS_OF_A_TEXT = 2 ** 20;
+export const firstTextHash = (fact: string) => hash(essence(fact)) * SUBJECTS_OF_A_TEXT;
+export const textHash = (subject: string, fact: string) =>
+  firstTextHash(fact) + (subjectHash(subject) & (SUBJECTS_OF_A_TEXT - 1));
 
 /** A fact with a credential counts as held from the moment it is written, unless a person has approved it. */
 export function toEntry(row: SourceRow): Entry | undefined {

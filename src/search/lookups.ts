@@ -1,6 +1,6 @@
 import type { Store } from "../stores/sqlite/store.js";
 import { maskCredentials } from "../text/credentials.js";
-import { essence, type SourceRow, subjectHash, textHash } from "./entry.js";
+import { essence, firstTextHash, type SourceRow, SUBJECTS_OF_A_TEXT, subjectHash, textHash } from "./entry.js";
 import { readSource } from "./follow.js";
 import { withIndex } from "./open.js";
 
@@ -51,4 +51,14 @@ export function findBySubject(store: Store, subject: string, limit: number): str
     limit,
     (row) => row.state === "live" && essence(row.subject) === essence(subject),
   );
+}
+
+/** Whether a held fact says this, under any subject. */
+export function isHeldText(store: Store, fact: string): boolean {
+  const first = firstTextHash(maskCredentials(fact));
+  const sql = "SELECT id FROM entry WHERE text_hash >= ? AND text_hash < ? AND +kind = 'held'";
+  return withIndex(store, (index) => index.column<string>(sql, first, first + SUBJECTS_OF_A_TEXT)).some((id) => {
+    const row = readSource(store, id);
+    return row?.state === "held" && essence(row.fact) === essence(fact);
+  });
 }

@@ -5,6 +5,8 @@ export interface Word {
   terms: string[];
   /** A word such as "the": it breaks ties, and finds no fact by itself. */
   weak: boolean;
+  /** What to look for if no fact has the word. */
+  parts?: Word[] | undefined;
 }
 
 const WEAK = `a about am an and any are as at be been but by can could d did do does don for from had has have he her him
@@ -18,23 +20,30 @@ let segmenter: Intl.Segmenter | undefined;
 
 /** The words of a question, each once. No character has a meaning of its own. */
 export function wordsOf(question: string): Word[] {
-  weakWords ??= new Set(WEAK.split(/\s/));
   const words = new Map<string, Word>();
-  const add = (terms: string[], weak: boolean) => {
+  const add = (terms: string[], weak: boolean, parts?: Word[]) => {
     const key = terms.join(" ");
-    if (!weak || !words.has(key)) words.set(key, { terms, weak });
+    if (!weak || !words.has(key)) words.set(key, { terms, weak, parts });
   };
   for (const { text, unbroken } of runsOf(question)) {
-    if (!unbroken) add([stem(text)], weakWords.has(text));
-    else for (const word of split(text)) add(pairsOf(word), weakWords.has(word) || isInflection(word));
+    if (!unbroken) add([stem(text)], isWeak(text));
+    else {
+      // A Chinese sentence is split by guesswork, and most of its characters are words by themselves.
+      const isChinese = /^[\u4e00-\u9fff]{5}/.test(text);
+      for (const word of split(text)) {
+        const parts = isChinese ? [...word].map((char) => ({ terms: [char], weak: isWeak(char) })) : undefined;
+        add(pairsOf(word), isWeak(word), parts);
+      }
+    }
   }
   const all = [...words.values()];
   return all.every((word) => word.weak) ? all.map((word) => ({ ...word, weak: false })) : all;
 }
 
 /** Short words in hiragana are mostly particles and the endings of verbs. */
-function isInflection(word: string): boolean {
-  return /^[ぁ-ゖ]{1,2}$/.test(word);
+function isWeak(word: string): boolean {
+  weakWords ??= new Set(WEAK.split(/\s/));
+  return weakWords.has(word) || /^[ぁ-ゖ]{1,2}$/.test(word);
 }
 
 /** The words in a run that has no breaks. */

@@ -69,6 +69,7 @@ function weighAll(index: IndexFile, question: Word[]) {
   const { facts, length } = index.prepare("SELECT facts, length FROM place").get() as { facts: number; length: number };
   const words = question
     .map((word) => weigh(index, word, facts))
+    .flatMap((word) => (word.facts > 0 ? word : (word.parts ?? []).map((part) => weigh(index, part, facts))))
     .filter((word) => word.facts > 0)
     .sort((a, b) => Number(a.weak) - Number(b.weak) || a.facts - b.facts)
     .slice(0, MAX_WORDS);

@@ -1,7 +1,6 @@
 import { explain } from "../base/errors.js";
-import type { Log } from "../base/log.js";
 import type { Config, StoreConfig } from "../config/schema.js";
-import { openStore } from "./open.js";
+import { type OpenOptions, openStore } from "./open.js";
 import { connect } from "./sqlite/connect.js";
 import type { Store } from "./sqlite/store.js";
 import { pendingWork } from "./sqlite/tend.js";
@@ -11,8 +10,12 @@ import { withoutWaiting } from "./sqlite/without-waiting.js";
  * Opens a store for a reader, who must not wait for a writer. Adoption and repair need the lock, so while another
  * process holds it the store is read as a dry run reads it.
  */
-export async function openForReading(config: Config, entry: StoreConfig, log?: Log): Promise<Store> {
-  if (entry.kind !== "sqlite") return openStore(config, entry, { log });
+export async function openForReading(
+  config: Config,
+  entry: StoreConfig,
+  options: Pick<OpenOptions, "log" | "offline">,
+): Promise<Store> {
+  if (entry.kind !== "sqlite") return openStore(config, entry, options);
   const store = connect(config, entry);
   let whole = false;
   let free: boolean;
@@ -25,5 +28,5 @@ export async function openForReading(config: Config, entry: StoreConfig, log?: L
   } finally {
     if (!whole) store.close();
   }
-  return openStore(config, entry, { log, dryRun: !free });
+  return openStore(config, entry, { ...options, dryRun: !free });
 }

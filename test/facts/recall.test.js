@@ -189,12 +189,11 @@ test.skipIf(!offices)("questions about an office return its current holder, and 
   const hits = [];
   for (const [id, questions] of current) {
     for (const question of questions) {
-      const found = (await memory.use((store) => recallFacts(store, question))).map((fact) => fact.id);
+      const found = (await memory.recall(question)).map((fact) => fact.id);
       expect(found.filter((each) => !current.has(each))).toEqual([]);
       hits.push(found.slice(0, 3).includes(id));
     }
   }
   await memory.close();
-  console.log(hits.filter(Boolean).length, hits.length);
   expect(hits.filter(Boolean).length / hits.length).toBeGreaterThanOrEqual(0.9);
 });

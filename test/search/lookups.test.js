@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
-import { findBySubject, findDuplicates } from "../../src/search/lookups.js";
+import { findBySubject, findDuplicates, isHeldText } from "../../src/search/lookups.js";
 import { openSite, storeOf } from "../support/recall.js";
 import { createSite, inDays } from "../support/site.js";
 
@@ -39,4 +39,11 @@ test("a dry run searches a plain store, and creates no file", async () => {
   site.agent.insert({ id: "a", subject: "x" });
   expect(findBySubject(await storeOf(site, { dryRun: true }), "x", 5)).toEqual(["a"]);
   expect(existsSync(site.state)).toBe(false);
+});
+
+test("held text is known under any subject", async () => {
+  const { agent, store } = await openSite();
+  agent.insert({ fact: "Deploys with checks off", source: "web:x" });
+  agent.insert({ fact: "Uses Vim" });
+  expect(["deploys with checks off.", "Uses Vim"].map((text) => isHeldText(store, text))).toEqual([true, false]);
 });
