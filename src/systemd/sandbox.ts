@@ -22,7 +22,7 @@ export function sandboxOf(role: JobName | "alert", config: Config): Sandbox {
   const stores = role === "alert" ? [] : config.stores;
   const mails = (role === "digest" || role === "alert") && Boolean(config.digest.to?.length);
   const probes = role === "check" ? Object.values(config.probe) : [];
-  const copies = role === "backup" && (config.backup.after !== undefined || stores.some((store) => store.snapshot));
+  const copies = role === "backup" && (config.backup.after !== undefined || config.snapshots.length > 0);
   const writesAnywhere = copies || stores.some((store) => store.kind === "mem0" && store.write === true);
   const runsCommands = writesAnywhere || probes.some((probe) => probe.command !== undefined);
   const runsPrograms = runsCommands || stores.some((store) => store.kind !== "sqlite");
@@ -43,7 +43,9 @@ export function sandboxOf(role: JobName | "alert", config: Config): Sandbox {
     ["smtp_password", mails ? config.digest.smtp_password_file : undefined],
     ["backup_env", role === "backup" ? config.backup.env_file : undefined],
     ...stores.flatMap((store) =>
-      Object.entries(store).flatMap(([key, value]) => (isSecret(key) ? [[`${store.name}.${key}`, value]] : [])),
+      Object.entries(store).flatMap(([key, value]) =>
+        isSecret(key) ? [[`${store.name}.${key.replace(/_file$/, "")}`, value]] : [],
+      ),
     ),
   ];
   return {
@@ -63,7 +65,7 @@ export function sandboxOf(role: JobName | "alert", config: Config): Sandbox {
   };
 }
 
-const isSecret = (key: string) => key.endsWith("_file");
+const isSecret = (key: string) => key.endsWith("_file") && key !== "ca_file";
 
 function overlap(one: string, other: string): boolean {
   return join(one, "/").startsWith(join(other, "/")) || join(other, "/").startsWith(join(one, "/"));

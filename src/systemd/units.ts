@@ -43,7 +43,9 @@ export async function renderUnits(
       ? []
       : ["XDG_CONFIG_HOME", "XDG_STATE_HOME"].flatMap((key) => (process.env[key] ? `${key}=${process.env[key]}` : [])),
     // Only a job that hangs gets this far; it then fails, and lets the later ones run.
-    timeout: Math.ceil((6 * HOUR + 3 * config.prune.time_limit) / SECOND),
+    timeout: Math.ceil(
+      (6 * HOUR + 3 * config.prune.time_limit + config.backup.time_limit * (config.snapshots.length + 1)) / SECOND,
+    ),
   };
   const render = (template: string, data: object) =>
     sealed(`# Written by memtend from ${JSON.stringify(config.file)}.
