@@ -1,6 +1,8 @@
 import { type Finding, findingOf } from "../../checks/findings.js";
 import { Reader } from "../../checks/reader.js";
 import type { Config } from "../../config/schema.js";
+import { noteUseRecording } from "../../facts/use.js";
+import { catchUp } from "../../search/open.js";
 import type { Store } from "../../stores/sqlite/store.js";
 import { counted, figure, span } from "../../text/figures.js";
 import { type JobOptions, type JobResult, type Run, runJob } from "../job.js";
@@ -32,6 +34,9 @@ async function checkStore(run: Run, store: Store, reader: Reader): Promise<Check
   const start = performance.now();
   const plan = await planCheck(store, reader);
   const { confirmed, held, released, blocked } = await applyCheck(store, plan);
+  // This is the index's nightly catch-up, since prune has no time for it.
+  catchUp(store);
+  noteUseRecording(store);
   const findings = plan.outcomes.filter(({ row }) => row.finding !== null).map(({ row }) => findingOf(row));
 
   const count = (verdict: string) => plan.outcomes.filter((outcome) => outcome.verdict === verdict).length;
