@@ -19,3 +19,6 @@ SELECT 1 FROM memtend_watch AS w JOIN memory AS m ON m.id = w.id WHERE w.id = ? 
 -- Only a live fact: a check vouches for no held one.
 UPDATE memory SET confirmed_at = ? WHERE id = ? AND CAST(fact AS TEXT) IS ? AND {live memory}
   AND EXISTS (SELECT 1 FROM memtend_watch AS w WHERE w.id = +memory.id AND w.seal = ?)
+
+-- name: confirmed_since
+SELECT 1 FROM memory WHERE id = ? AND {instant confirmed_at} > julianday(?)

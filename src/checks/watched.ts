@@ -43,7 +43,8 @@ export function watchedFacts(store: Store, roots: Roots): WatchedFact[] {
       held: row.held === 1,
     };
   });
-  if (!store.config.check.roots) return watched;
+  // A note's source is the file that holds it.
+  if (!store.config.check.roots || store.entry.kind === "notes") return watched;
 
   const files = new Map<string, string | undefined>();
   for (const { id, fact, source, current } of store.prepare<SourceRow>(sqlBlock("watches.sql", "implied")).iterate()) {

@@ -1,7 +1,7 @@
 import { usageError } from "../base/errors.js";
 import { Roots } from "../checks/roots.js";
 import type { Config } from "../config/schema.js";
-import { findDuplicates } from "../search/lookups.js";
+import { isHeldText } from "../search/lookups.js";
 import type { Store } from "../stores/sqlite/store.js";
 import { isUntrusted } from "./insert.js";
 
@@ -16,7 +16,7 @@ export function sourceFromAgent(config: Config, said: string, client: string): s
 
 /** Saying a held fact again, from a better source, must not make it live. */
 export function refuseHeldText(store: Store, fact: string, source: string): void {
-  if (isUntrusted(store, source) || findDuplicates(store, "", fact).length === 0) return;
+  if (isUntrusted(store, source) || !isHeldText(store, fact)) return;
   throw usageError("nothing was stored: a fact with these words is held.", FOR_THE_USER);
 }
 

@@ -13,6 +13,7 @@ import type { Store } from "../stores/sqlite/store.js";
 import { visible } from "../text/shown.js";
 import { openMemory } from "./open-memory.js";
 
+/** @internal */
 export { chooseStore } from "../config/load.js";
 
 /** The most fact text in one answer. A first fact is given whatever its length. */

@@ -1,3 +1,4 @@
+/** @internal */
 export { placeOf } from "../checks/definition.js";
 export { describeFinding, type Finding } from "../checks/findings.js";
 export type { WatchOptions } from "../checks/watch.js";

@@ -1,6 +1,6 @@
 import { messageOf } from "../base/errors.js";
+import { packageVersion } from "../base/version.js";
 import { type Config, openAgentMemory } from "../index.js";
-import { packageVersion } from "../package-version.js";
 import { logToStderr } from "../process/output.js";
 import { schemas } from "./schemas.js";
 import { registerTools } from "./tools.js";

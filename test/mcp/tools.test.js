@@ -62,7 +62,8 @@ test("an agent works the queue, and the digest shows its confirmation as its own
   await call("confirm", { id: "old", evidence: "Makefile line 3 has the build target" });
   expect(await call("review_queue")).toEqual({ facts: [], due: 0, for_the_user: 0 });
   const { stdout } = await site.memtend("digest", "--dry-run");
-  for (const part of ["Builds with make", "agent:test-client", "Makefile line 3"]) expect(stdout).toContain(part);
+  for (const part of ["Builds with make", "by the agent (test-client)", "Makefile line 3"])
+    expect(stdout).toContain(part);
 });
 
 test("bad arguments get an error that names the cause, change nothing, and leave the server running", async () => {

@@ -1,6 +1,7 @@
 import { sqlBlock } from "../../base/sql-files.js";
 import { stamp } from "../../base/time.js";
 import { dropEvidence, saveEvidence } from "../../checks/evidence.js";
+import { isWritable, reviewAfter } from "../../config/sections/store.js";
 import { hold, release } from "../../facts/holds.js";
 import { withState } from "../../state/state.js";
 import { inShortTransactions } from "../../stores/sqlite/short-transactions.js";
@@ -29,6 +30,9 @@ export async function applyCheck(store: Store, plan: Plan): Promise<Applied> {
   const stillWatched = store.prepare(sqlBlock("watches.sql", "still_watched"));
   const confirm = store.prepare(sqlBlock("watches.sql", "confirm"));
   const now = stamp();
+  // In notes a confirmation is a date written into the user's file, so it is made only as often as review needs it.
+  const writesNotes = store.entry.kind === "notes" && isWritable(store.entry);
+  const freshSince = writesNotes && stamp(Date.now() - reviewAfter(store.config, store.entry) / 2);
 
   // Each statement tests again that the fact and its watch are those that were judged.
   const apply = ({ id, fact, seal, verdict, held }: Outcome) => {
@@ -37,6 +41,7 @@ export async function applyCheck(store: Store, plan: Plan): Promise<Applied> {
       return;
     }
     if (held && stillWatched.get(id, seal, fact) && release(store, id, "check")) applied.released.add(id);
+    if (freshSince && store.value(sqlBlock("watches.sql", "confirmed_since"), id, freshSince)) return;
     if (confirm.run(now, id, fact, seal).changes > 0) applied.confirmed.add(id);
   };
   const step = (first: number, last: number) => {

@@ -1,6 +1,6 @@
 import { MemtendError, messageOf } from "../../base/errors.js";
 import { SECOND } from "../../base/time.js";
-import { packageVersion } from "../../package-version.js";
+import { packageVersion } from "../../base/version.js";
 import type { Program } from "./programs.js";
 
 /** A first start may adopt a large store and build its index. */

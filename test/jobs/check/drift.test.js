@@ -1,6 +1,7 @@
 import { readFileSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { connectClient } from "../../support/mcp.js";
+import { inDays } from "../../support/site.js";
 import { endpoint, watchedSite } from "../../support/watched.js";
 
 test("after one check no reader is served a fact that has drifted, and the digest says why", async () => {
@@ -77,7 +78,7 @@ test("watches come back with a backup, on a machine that has lost its state too"
   expect(await site.check()).toMatchObject({ confirmed: 1, findings: [{ id: "comparing", kind: "changed" }] });
 });
 
-test("checks don't rewrite a notes file", async () => {
+test("a notes file gets a check's date before review is due, not every night", async () => {
   const site = watchedSite();
   const text = "# Tools\n- Uses pnpm\n- Likes tea\n";
   const notes = site.write("app/CLAUDE.md", text);
@@ -86,12 +87,12 @@ test("checks don't rewrite a notes file", async () => {
   const inNotes = (...words) => site.memtend(...words, "--store", "notes", "--json");
   const { id } = (await inNotes("list")).json().find(({ fact }) => fact === "Uses pnpm");
   expect(await inNotes("watch", id, "--file", "manager", "--expect", "pnpm")).toExitWith(0);
-  for (const days of [1, 40]) {
-    const result = await site.memtend("check", "--store", "notes", "--json", { days });
-    expect(result.json().report).toMatchObject([{ watched: 1, confirmed: 1 }]);
-  }
-  expect(readFileSync(notes, "utf8")).toBe(text);
-  expect((await site.memtend("review", "--store", "notes", "--json", { days: 41 })).json()).toMatchObject([
-    { fact: "Likes tea" },
-  ]);
+  const night = async (days) => {
+    expect(await site.memtend("check", "--store", "notes", { days })).toExitWith(0);
+    return readFileSync(notes, "utf8");
+  };
+  expect(await night(1)).toBe(text);
+  const dated = await night(20);
+  expect(dated).toBe(text.replace("pnpm", `pnpm (confirmed ${inDays(20).slice(0, 10)})`));
+  expect(await night(21)).toBe(dated);
 });
