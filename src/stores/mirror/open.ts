@@ -55,8 +55,7 @@ async function connectMirror(config: Config, entry: StoreConfig, options: Mirror
   } catch (error) {
     throw explain(error, `create the mirror of store "${entry.name}"`);
   }
-  const file = connect(config, { ...entry, path }, options.dryRun);
-  const store = Object.assign(file, { entry });
+  const store = connect(config, entry, options.dryRun, path);
   store.onClose(() => {
     if (scratch) rmSync(scratch, { recursive: true, force: true });
     Promise.resolve(adapter.close?.()).catch(() => {});
