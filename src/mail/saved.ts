@@ -7,6 +7,8 @@ import { renderHtml } from "./html.js";
 import type { Letter } from "./letter.js";
 import { renderText } from "./text.js";
 
+export const PARTIAL = ".partial";
+
 export function factsOf(letter: Letter): string[][] {
   return letter.sections.flatMap(({ rows }) => rows.map((row) => row.facts));
 }
@@ -25,8 +27,8 @@ export function saveLetter(config: Config, letter: Letter): string {
 }
 
 /** Under the digest's lock. The one temporary name means that a killed run's leftover is overwritten by the next. */
-function writeWhole(file: string, content: string): void {
-  const partial = join(dirname(file), ".partial");
+export function writeWhole(file: string, content: string): void {
+  const partial = join(dirname(file), PARTIAL);
   writeFileSync(partial, content, { mode: 0o600, flush: true });
   renameSync(partial, file);
 }

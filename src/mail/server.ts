@@ -1,9 +1,8 @@
-import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { messageOf, usageError } from "../base/errors.js";
 import { isLoopback } from "../base/loopback.js";
 import { SECOND } from "../base/time.js";
 import type { Config } from "../config/schema.js";
+import { readSecret } from "../config/secrets.js";
 
 /** The mail server that the config names, or else the local one. */
 export function serverOf(config: Config) {
@@ -34,23 +33,24 @@ export function serverOf(config: Config) {
 }
 
 function password(config: Config): string {
-  const { CREDENTIALS_DIRECTORY } = process.env;
-  const credential = CREDENTIALS_DIRECTORY && join(CREDENTIALS_DIRECTORY, "smtp_password");
-  const file = credential && existsSync(credential) ? credential : config.digest.smtp_password_file;
+  const file = config.digest.smtp_password_file;
   const next = "Put the password alone in a file, and name that with `smtp_password_file` under [digest].";
-  if (file === undefined) throw usageError("`smtp` under [digest] names a user, but there is no password.", next);
   let text: string;
   try {
-    text = new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
+    text = readSecret("smtp_password", file ?? "");
   } catch (error) {
+    if (file === undefined) throw usageError("`smtp` under [digest] names a user, but there is no password.", next);
     throw usageError(
       `cannot read the mail password in ${file}: ${messageOf(error)}.`,
-      "It must be UTF-8 text. If only root may read it, send through the unit: sudo systemctl start memory-digest",
+      "It must be UTF-8 text. If only root may read it, run the command with sudo.",
     );
   }
   const [line, ...others] = text.split(/[\r\n]+/).filter((each) => each.trim());
   if (line === undefined || others.length > 0) {
-    throw usageError(`${file} ${line === undefined ? "is empty" : "has more than one line"}.`, next);
+    throw usageError(
+      `${file ?? "the credential smtp_password"} ${line === undefined ? "is empty" : "has more than one line"}.`,
+      next,
+    );
   }
   return line.trim();
 }

@@ -24,3 +24,14 @@ export function recordDigest(state: State, file: string | null, facts: string[][
     .all(Number(lastInsertRowid) - DIGESTS_KEPT)
     .flatMap((name) => name ?? []);
 }
+
+export function digestRecords(state: State): DigestRecord[] {
+  return state
+    .prepare<[], Omit<DigestRecord, "facts"> & { facts: string }>("SELECT * FROM digest ORDER BY seq")
+    .all()
+    .map((row) => ({ ...row, facts: JSON.parse(row.facts) as string[][] }));
+}
+
+export function updateDigestRecord(state: State, { seq, facts }: DigestRecord): void {
+  state.prepare("UPDATE digest SET facts = ? WHERE seq = ?").run(JSON.stringify(facts), seq);
+}

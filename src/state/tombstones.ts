@@ -105,6 +105,8 @@ export function loadTombstones(config: Config, files: string[] = []): Tombstones
 /** What a fact that stays has in common with an erased row, and which must therefore not be marked. */
 export interface Shared {
   idStays: boolean;
+  /** Id and text together, credentials aside. */
+  wordingStays: boolean;
   textStays: boolean;
 }
 
@@ -116,7 +118,7 @@ export function addTombstones(state: State, rows: (ErasedRow & Shared)[]): void 
     const text = String(row.fact ?? "");
     return [
       idMark(salt, row.id),
-      wordingMark(salt, row),
+      ...(row.wordingStays ? [] : [wordingMark(salt, row)]),
       ...(row.idStays || row.id === null ? [] : [rowMark(salt, row)]),
       ...(row.textStays || text.trim() === "" || maskCredentials(text) !== text ? [] : [textMark(salt, text).mark]),
     ];

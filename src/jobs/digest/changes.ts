@@ -32,7 +32,9 @@ export interface Change {
 /** Reads the log after row `after`. Call it inside `store.read`, together with {@link listChanges}. */
 export function readChanges(store: Store, after: number): Changes {
   const range = { after, head: store.logHead() };
-  store.db.function("memtend_distance", { deterministic: true }, distance);
+  // In these kinds a source is only the place in the store's own file.
+  const ownFiles = store.entry.kind === "notes" || store.entry.kind === "mcp-jsonl";
+  store.db.function("memtend_distance", { deterministic: true }, (source) => (ownFiles ? 0 : distance(source)));
   store.db.aggregate("memtend_bits", { start: 0, step: (bits: number, changed: number) => bits | changed });
   store.db.exec(digestSql("tables"));
   store.prepare(digestSql("changes")).run(range);

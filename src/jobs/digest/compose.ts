@@ -47,7 +47,7 @@ export function compose(config: Config, { parts, failures, notices, health, last
   return {
     subject: `${hostName()}: ${verdicts.join(", ")}`,
     lead: last ? `What changed since the last digest, ${minute(last)}.` : "The first digest.",
-    problems: [...told(true).map(dated), ...failures, ...health.problems],
+    problems: [...told(true).map(dated), ...failures, ...health.problems, ...parts.flatMap((part) => part.standing)],
     sections: [...sections, ...reviewSections(config, reviews, sections)],
     footer: [
       ...told(false).map(dated),

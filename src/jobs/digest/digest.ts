@@ -31,12 +31,18 @@ export interface DigestReport {
 interface Delivered {
   last?: string;
   weekly?: string;
+  /** How the stores of other kinds stood. It is news only when it differs. */
+  standing?: string[];
 }
 
 /** Tells the user of every change since the last digest that reached them. */
 export function digest(config: Config, options: JobOptions = {}): Promise<JobResult<DigestReport>> {
   return runJob("digest", config, options, async (run) => {
-    const { last, weekly } = readState(config, (state) => getSetting<Delivered>(state, "digest")) ?? {};
+    const {
+      last,
+      weekly,
+      standing: known = [],
+    } = readState(config, (state) => getSetting<Delivered>(state, "digest")) ?? {};
     // A date in the future was written by a wrong clock, and must not buy silence.
     const weekIsUp = !weekly || weekly > stamp() || Date.now() - parseStamp(weekly) > WEEK;
 
@@ -45,7 +51,12 @@ export function digest(config: Config, options: JobOptions = {}): Promise<JobRes
     const notices = noticesThatFit(readState(config, pendingNotices));
     const health = jobHealth(config, weekIsUp, last);
     const letter = compose(config, { parts, failures, notices, health, last });
-    const news = parts.some((part) => part.counts.size + part.evidence.count > 0) || notices.length > 0 || health.news;
+    const standing = parts.flatMap((part) => part.standing);
+    const news =
+      standing.some((line) => !known.includes(line)) ||
+      parts.some((part) => part.counts.size + part.evidence.count > 0) ||
+      notices.length > 0 ||
+      health.news;
     const quiet = !news && !weekIsUp && run.exitCode === Exit.done;
     const report = { quiet, subject: letter.subject, text: renderText(letter), html: renderHtml(letter) };
 
@@ -57,7 +68,7 @@ export function digest(config: Config, options: JobOptions = {}): Promise<JobRes
     for (const part of parts) part.delivered();
     withState(config, (state) => {
       const whole = weekIsUp && (options.store === undefined || config.stores.length === 1);
-      setSetting(state, "digest", { last: stamp(), weekly: whole ? stamp() : weekly });
+      setSetting(state, "digest", { last: stamp(), weekly: whole ? stamp() : weekly, standing });
       clearNotices(state, notices);
     });
     return { ...report, ...(file && { file }) };

@@ -1,6 +1,7 @@
 import { openDatabase } from "../../base/database.js";
 import { checkFindings, markFindingsReported } from "../../checks/findings.js";
 import type { Section } from "../../mail/letter.js";
+import { standing } from "../../stores/mirror/standing.js";
 import type { Store } from "../../stores/sqlite/store.js";
 import type { Run } from "../job.js";
 import { changeRows } from "./change-rows.js";
@@ -22,6 +23,8 @@ export interface Part extends Changes {
   expiring: Section;
   /** What checks have found since the last digest, holds aside. */
   evidence: Section;
+  /** For a store of another kind: what waits, what would have changed, and what is still being served. */
+  standing: string[];
   /** Once a week. */
   review: Review | undefined;
   /** To call once the digest has been delivered. */
@@ -48,6 +51,7 @@ export async function gather(run: Run, store: Store, weekly: boolean): Promise<P
       changed,
       expiring: expiringSoon(store),
       evidence: checkSection(store, findings),
+      standing: standing(store)?.lines ?? [],
       review,
       delivered() {
         advanceCursor(store, changes.head, epoch);

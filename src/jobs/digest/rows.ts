@@ -1,5 +1,7 @@
 import { pastedCommand } from "../../config/pasted-command.js";
+import { isWritable } from "../../config/sections/store.js";
 import type { Row } from "../../mail/letter.js";
+import { stillServed } from "../../stores/mirror/standing.js";
 import type { Store } from "../../stores/sqlite/store.js";
 import { findCredentials, hasCredential } from "../../text/credentials.js";
 
@@ -24,7 +26,10 @@ export function factRow(store: Store, id: unknown, words: Words | undefined): Ro
   return {
     facts: [store.name, textOf(id)],
     text: words ? textOf(words.fact) : "(its text is in no backup)",
-    flags: credential?.[0] ? [`Credential: it contains ${credential[0].kind}, masked here. Change it.`] : [],
+    flags: [
+      ...(credential?.[0] ? [`Credential: it contains ${credential[0].kind}, masked here. Change it.`] : []),
+      ...(stillServed(store, textOf(id)) ? ["It is still being served: this store can't hide it from its agent."] : []),
+    ],
     quotes: [],
     details: [
       ...(textOf(words?.subject) ? [`on ${textOf(words?.subject)}`] : []),
@@ -45,8 +50,12 @@ const labels: Record<string, string> = {
   "expire --never": "To keep it",
 };
 
-/** The command for a fact. An id that no shell can pass, or that must not be shown, is left to `review`. */
-export function actionFor(store: Store, id: unknown, ...words: string[]): NonNullable<Row["action"]> {
+/**
+ * The command for a fact. An id that no shell can pass, or that must not be shown, is left to `review`. A read-only
+ * store takes no command that would change it.
+ */
+export function actionFor(store: Store, id: unknown, ...words: string[]): Row["action"] {
+  if (!isWritable(store.entry) && words[0] !== "approve" && words[0] !== "confirm") return undefined;
   const label = labels[words.join(" ")] ?? "To give it an end";
   // What is forgotten waits in the trash, so there is nothing to ask. An erase does ask.
   if (words[0] === "forget") words.push("--yes");
