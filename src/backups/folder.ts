@@ -37,8 +37,18 @@ export function withBackups<T>(config: Config, work: (scratch: Scratch) => Promi
   });
 }
 
-/** Removes the half-written folders of killed runs, and finishes a rewrite that was cut short. */
+/** Where restores and rehearsals keep their copies, under the backup job's lock. */
+export function restoreFolder(config: Config): string {
+  return join(config.state_dir, "restore");
+}
+
+export function clearRestoreFolder(config: Config): void {
+  rmSync(restoreFolder(config), { recursive: true, force: true });
+}
+
+/** Removes the copies that killed runs left, and finishes a rewrite that was cut short. Hold the backup job's lock. */
 export function tidyBackups(config: Config): Promise<void> {
+  clearRestoreFolder(config);
   return withBackups(config, async () => {});
 }
 

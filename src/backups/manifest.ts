@@ -21,10 +21,18 @@ export interface Drop {
   before: string;
 }
 
+export interface Access {
+  uid: number;
+  gid: number;
+  mode: number;
+}
+
 export interface BackedUpStore {
   kind: string;
   /** Where it was kept. */
   path?: string | undefined;
+  /** The owner and mode of that file. */
+  access?: Access | undefined;
   /** `NAME.db` comes first: a SQLite store, or the mirror of another kind. The rest lie under `NAME/`. */
   files: BackedUpFile[];
   /** How many facts it held. */
@@ -45,7 +53,7 @@ export interface Manifest {
   label?: string | undefined;
   /** Tells apart installations that share a folder. */
   state_dir: string;
-  config_file?: string | undefined;
+  state_id: string;
   stores: Record<string, BackedUpStore>;
   /** The stores that could not be copied, each with the cause. */
   missing: Record<string, string>;

@@ -6,7 +6,8 @@ import { discard, filesUnder, withBackups } from "./folder.js";
 import { type Backup, filesOf, MANIFEST } from "./manifest.js";
 import { damageTest } from "./verify.js";
 
-const LABELLED_DAYS = 90;
+/** A backup labelled "change" comes before a change to a store of another kind, which may be every night. */
+const daysFor = (label: string) => (label === "change" ? 7 : 90);
 /** Less than a day, so that last night's backup is not recent tonight. */
 const RECENT = 20 * HOUR;
 /** A longer silence may be a clock that has jumped, so the time is believed only once it has lasted a day. */
@@ -35,8 +36,8 @@ export function reasonsToKeep(config: Config, backups: Backup[], clock = Date.no
   for (const backup of backups) {
     if (!isOwn(config, backup)) keep(backup.name, "another installation's");
     else if (timeOf(backup) > now) keep(backup.name, timeOf(backup) > clock ? "dated in the future" : "recent");
-    else if (backup.manifest.label && now - timeOf(backup) <= LABELLED_DAYS * DAY) {
-      keep(backup.name, `labelled, for ${LABELLED_DAYS} days`);
+    else if (backup.manifest.label && now - timeOf(backup) <= daysFor(backup.manifest.label) * DAY) {
+      keep(backup.name, `labelled, for ${daysFor(backup.manifest.label)} days`);
     }
   }
   // Each store has its own series, so that backups which lack it never push out those that have it.

@@ -5,7 +5,7 @@ import { sealBeside } from "./seal.js";
 import type { Snapshot } from "./take.js";
 
 /** SQLite caps it at 2 GB. Reading through the map halves the time of a large copy, and of its check. */
-const MAP_ALL = "mmap_size = 2147483648";
+export const MAP_ALL = "mmap_size = 2147483648";
 const ATTEMPTS = 3;
 
 interface Census {

@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { explain, MemtendError } from "../base/errors.js";
 import { stamp } from "../base/time.js";
@@ -7,7 +7,15 @@ import { maskCredentials } from "../text/credentials.js";
 import { writeCarried } from "./carried.js";
 import { backupName, entriesOf, listBackups } from "./catalog.js";
 import { publish, withBackups } from "./folder.js";
-import { type BackedUpFile, type BackedUpStore, type Backup, type Manifest, writeManifest } from "./manifest.js";
+import { stateId } from "./inherit.js";
+import {
+  type Access,
+  type BackedUpFile,
+  type BackedUpStore,
+  type Backup,
+  type Manifest,
+  writeManifest,
+} from "./manifest.js";
 import { seal } from "./seal.js";
 
 export interface Snapshot extends Pick<BackedUpStore, "rows" | "log_head" | "drops"> {
@@ -44,7 +52,7 @@ export async function takeBackup(
       created_at: stamp(time),
       label,
       state_dir: config.state_dir,
-      config_file: config.file,
+      state_id: stateId(config),
       stores: {},
       missing: {},
       files: [],
@@ -85,5 +93,16 @@ async function copyStore(config: Config, source: BackupSource, folder: string): 
   const sealed: BackedUpFile[] = [];
   for (const file of files) sealed.push(typeof file === "string" ? await seal(folder, file) : file);
   const path = config.stores.find((entry) => entry.name === source.name)?.path;
-  return { kind: source.kind, path, ...snapshot, files: sealed };
+  return {
+    kind: source.kind,
+    path,
+    access: path === undefined ? undefined : accessOf(path),
+    ...snapshot,
+    files: sealed,
+  };
+}
+
+export function accessOf(path: string): Access | undefined {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  return stats && { uid: stats.uid, gid: stats.gid, mode: stats.mode & 0o777 };
 }

@@ -2,7 +2,8 @@ import { MemtendError } from "../../base/errors.js";
 import { verifyBackups } from "../../index.js";
 import { counted } from "../../text/figures.js";
 import { shown } from "../../text/shown.js";
-import { command, configOf, print } from "../command.js";
+import { command, print } from "../command.js";
+import { configOfBackup } from "./config.js";
 
 export const verifyCommand = command({
   usage: "verify [backup]",
@@ -10,7 +11,7 @@ export const verifyCommand = command({
   options: (yargs) =>
     yargs.positional("backup", { type: "string", describe: "A backup's name, a UTC date, or a folder" }),
   async run(args) {
-    const verdicts = await verifyBackups(configOf(args), args.backup);
+    const verdicts = await verifyBackups(configOfBackup(args), args.backup);
     print(args, verdicts, () =>
       verdicts.map(({ name, ok, faults }) => shown(`${name}: ${ok ? "ok" : `DAMAGED: ${faults.join("; ")}`}`)),
     );

@@ -1,5 +1,7 @@
 import { backupName, listBackups } from "../../backups/catalog.js";
 import { describeDrop } from "../../backups/drops.js";
+import { clearRestoreFolder } from "../../backups/folder.js";
+import { inheritOnce } from "../../backups/inherit.js";
 import { type BackedUpStore, type Backup, sizeOf } from "../../backups/manifest.js";
 import { applyRetention, surplus } from "../../backups/retention.js";
 import { type BackupSource, NothingCopied, takeBackup } from "../../backups/take.js";
@@ -11,11 +13,14 @@ import { bytes, counted, span } from "../../text/figures.js";
 import { type JobOptions, type JobResult, type Run, runJob } from "../job.js";
 import { commandSource } from "./command-source.js";
 import { copyOffsite } from "./offsite.js";
+import { rehearsalIsDue, rehearse } from "./rehearse.js";
 import { type OpenSource, openSource } from "./sources.js";
 
 export interface BackupOptions extends JobOptions {
   /** Takes the stores as they are now for the good state, after a drop in rows. */
   acceptDrop?: boolean | undefined;
+  /** Rehearses a restore now, whether or not the week is up. */
+  rehearse?: boolean | undefined;
 }
 
 export interface BackupReport {
@@ -29,6 +34,8 @@ export interface BackupReport {
   removed: string[];
   /** Whether the `after` command worked; absent if there is none. */
   offsite?: boolean;
+  /** Whether the rehearsed restore worked; absent if none was due. */
+  rehearsed?: boolean;
 }
 
 /** Writes a verified backup of every store, and only then thins the older ones and calls `after`. */
@@ -41,10 +48,13 @@ export function backup(config: Config, options: BackupOptions = {}): Promise<Job
   const scope = commandOnly ? { ...config, stores: [] } : config;
   return runJob("backup", scope, { ...options, ...(commandOnly && { store: undefined }) }, async (run) => {
     if (run.dryRun) return preview(run, commands);
+    clearRestoreFolder(config);
+    await inheritOnce(config);
     const taken = await take(run, commands, options);
     if (!taken) return undefined;
     const report = reportOn(taken, await thin(run));
     if (config.backup.after) report.offsite = await copyOffsite(run, config.backup.after, taken);
+    if (options.rehearse || rehearsalIsDue(config)) report.rehearsed = await rehearse(run, taken);
     return { name: taken.name, folder: taken.folder, ...report };
   });
 }
@@ -123,6 +133,7 @@ async function preview(run: Run, commands: BackupSource[]): Promise<BackupReport
       sequence: Number.MAX_SAFE_INTEGER,
       created_at: stamp(),
       state_dir: config.state_dir,
+      state_id: "",
       stores,
       missing: Object.fromEntries(failed.map((entry) => [entry.name, ""])),
       files: [],

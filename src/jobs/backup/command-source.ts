@@ -8,10 +8,14 @@ import { runShell } from "./shell.js";
 
 const OUTPUT = "stdout";
 
+/** Beside a store that memtend copies itself, a command's output is an entry of its own: neither fails the other. */
+export function snapshotName(config: Config, section: string): string {
+  return config.stores.some((entry) => entry.name === section) ? `${section}.snapshot` : section;
+}
+
 /** A `snapshot` command. What it prints, and the files that it writes into `$1`, join the backup. */
 export function commandSource(config: Config, section: string, command: string): BackupSource {
-  // Beside a store that memtend copies itself, the output is an entry of its own: neither fails the other.
-  const name = config.stores.some((entry) => entry.name === section) ? `${section}.snapshot` : section;
+  const name = snapshotName(config, section);
   const failure = (cause: string) =>
     new MemtendError(
       `cannot back up "${section}": its \`snapshot\` command ${cause}.`,

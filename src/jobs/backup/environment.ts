@@ -1,28 +1,26 @@
-import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { messageOf, usageError } from "../../base/errors.js";
 import type { Config } from "../../config/schema.js";
+import { readSecret } from "../../config/secrets.js";
 
 /** The environment of `after` and `snapshot`: ours, a cache that the sandbox lets them write, and `env_file`. */
 export function commandEnvironment(config: Config): NodeJS.ProcessEnv {
-  const { CREDENTIALS_DIRECTORY, CACHE_DIRECTORY } = process.env;
-  const credential = CREDENTIALS_DIRECTORY && join(CREDENTIALS_DIRECTORY, "backup_env");
-  const file = credential && existsSync(credential) ? credential : config.backup.env_file;
+  const { CACHE_DIRECTORY } = process.env;
+  const file = config.backup.env_file;
   return {
     ...process.env,
     ...(CACHE_DIRECTORY && { XDG_CACHE_HOME: CACHE_DIRECTORY }),
-    ...(file && readVariables(file, config.backup.env_file ?? file)),
+    ...(file && readVariables(file)),
   };
 }
 
 /** Every value is taken as typed. Node's `parseEnv` would cut a password at `#`, and a shell would expand its `$`. */
-function readVariables(file: string, shownAs: string): Record<string, string> {
+function readVariables(file: string): Record<string, string> {
   let text: string;
   try {
-    text = new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
+    text = readSecret("backup_env", file);
   } catch (error) {
     throw usageError(
-      `cannot read ${shownAs}: ${messageOf(error)}.`,
+      `cannot read ${file}: ${messageOf(error)}.`,
       "Correct `env_file` under [backup]; the file must be text, saved as UTF-8.",
     );
   }
@@ -32,7 +30,7 @@ function readVariables(file: string, shownAs: string): Record<string, string> {
     const quoted = /^(?:"([^"]*)"|'([^']*)')(?:\s+#.*)?$/.exec(value);
     if (!name || (!quoted && /^["']|\s#/.test(value))) {
       throw usageError(
-        `${shownAs}, line ${index + 1}: this is not NAME=value.`,
+        `${file}, line ${index + 1}: this is not NAME=value.`,
         "Put each variable on one line and each comment on its own; a value in quotes is taken as it stands.",
       );
     }

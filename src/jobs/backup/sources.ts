@@ -3,6 +3,7 @@ import { snapshotSqlite } from "../../backups/sqlite.js";
 import type { BackupSource } from "../../backups/take.js";
 import { Exit, explain } from "../../base/errors.js";
 import type { StoreConfig } from "../../config/schema.js";
+import { openStore } from "../../stores/open.js";
 import { connect } from "../../stores/sqlite/connect.js";
 import type { Store } from "../../stores/sqlite/store.js";
 import type { Run } from "../job.js";
@@ -21,7 +22,9 @@ export async function openSource(run: Run, entry: StoreConfig, acceptDrop: boole
       kind,
       close: () => store.close(),
       async snapshot(folder) {
-        const snapshot = await snapshotSqlite(store.db, name, folder);
+        const snapshot = await (kind === "sqlite"
+          ? snapshotSqlite(store.db, name, folder)
+          : (await import("../../stores/mirror/backup.js")).snapshotMirrored(store, folder));
         const drops = acceptDrop ? [] : dropsOf(store.db, snapshot.rows, baselineOf(run.config, name));
         return { ...snapshot, ...(drops.length > 0 && { drops }) };
       },
@@ -39,5 +42,5 @@ async function ready(run: Run, entry: StoreConfig): Promise<Store> {
     if (entry.kind !== "sqlite" || explain(error, "").exitCode !== Exit.busy) throw error;
     run.log("warning", `${entry.name}: another process holds the write lock, so the store is copied as it stands`);
   }
-  return connect(run.config, entry);
+  return entry.kind === "sqlite" ? connect(run.config, entry) : openStore(run.config, entry, { offline: true });
 }
