@@ -1,4 +1,4 @@
-import { digest } from "../jobs/digest/digest.js";
+import { digest } from "../index.js";
 import { timer } from "../process/timer.js";
 
 timer(digest);

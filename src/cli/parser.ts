@@ -1,12 +1,10 @@
-import { readFileSync } from "node:fs";
 import yargs from "yargs";
 import { usageError } from "../base/errors.js";
-import { packageFile } from "../package-file.js";
+import { packageVersion } from "../base/version.js";
 import { commands } from "./commands.js";
 import { markLiteralWords, unmarkLiteralWords } from "./literal-words.js";
 
 export function parser(words: string[]) {
-  const { version } = JSON.parse(readFileSync(packageFile("package.json"), "utf8")) as { version: string };
   return yargs(markLiteralWords(words))
     .scriptName("memtend")
     .locale("en")
@@ -24,10 +22,11 @@ export function parser(words: string[]) {
     })
     .group(["config", "db", "store", "json", "help", "version"], "Global options:")
     .command(commands)
+    .completion("completion", "Print the script for completion in bash or zsh")
     .demandCommand(1, "no command was given")
     .recommendCommands()
     .strict()
-    .version(version)
+    .version(packageVersion())
     .alias("help", "h")
     .wrap(Math.min(process.stdout.columns ?? 100, 120))
     .fail((message, error) => {

@@ -1,18 +1,14 @@
-import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { messageOf, usageError } from "../base/errors.js";
+import { readSecret } from "./secrets.js";
 
 /**
  * The secret that the setting `KEY_file` of a store names, or undefined if it has none. Under systemd that file may
  * be root's alone, and arrives as the credential `STORE.KEY`.
  */
 export function storeSecret(store: string, key: string, file: string | undefined): string | undefined {
-  const folder = process.env.CREDENTIALS_DIRECTORY;
-  const credential = folder && join(folder, `${store}.${key}`);
-  const source = credential && existsSync(credential) ? credential : file;
-  if (source === undefined) return undefined;
+  if (file === undefined) return undefined;
   try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(source)).replace(/^[\r\n]+|[\r\n]+$/g, "");
+    return readSecret(`${store}.${key}`, file).replace(/^[\r\n]+|[\r\n]+$/g, "");
   } catch (error) {
     throw usageError(
       `cannot read \`${key}_file\` of store "${store}": ${messageOf(error)}.`,

@@ -2,6 +2,7 @@ import { chmodSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs
 import { dirname, join } from "node:path";
 import { explain, MemtendError } from "../base/errors.js";
 import { type Log, silent } from "../base/log.js";
+import { packageVersion } from "../base/version.js";
 import { packageFile } from "../package-file.js";
 import { jobNames } from "../state/runs.js";
 import { type Installed, listInstalled, placesOf, unitName } from "../systemd/installation.js";
@@ -12,7 +13,7 @@ import { Changes } from "./changes.js";
 import { linger, runService } from "./first-run.js";
 import { placeFiles } from "./place.js";
 import { type InstallOptions, type Plan, planInstall } from "./plan.js";
-import { assembleRelease, formats, version } from "./release.js";
+import { assembleRelease, formats } from "./release.js";
 import { runStep } from "./run-step.js";
 import type { StorePreview } from "./steps.js";
 
@@ -58,8 +59,8 @@ export async function install(options: InstallOptions, { consent, log = silent }
     }
     const plan: InstallPlan = {
       ...outline,
-      version: version(),
-      previous: existsSync(join(program, "package.json")) ? version(program) : undefined,
+      version: packageVersion(),
+      previous: existsSync(join(program, "package.json")) ? packageVersion(program) : undefined,
       stores: owner && root === "/" ? runStep(staged ? join(staged, "new") : program, owner, "preview", config) : [],
     };
     const others = listInstalled(installation.scope, root).filter(({ name }) => name !== installation.name);

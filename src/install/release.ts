@@ -13,10 +13,6 @@ exec "$home/runtime/bin/node" "$home/dist/memtend.cjs" "$@"
 /** Every system has these, and the commands that a job runs would be harmed by an old copy of one. */
 const BASE_LIBRARY = /^lib(c|m|dl|rt|pthread|util|resolv|gcc_s|stdc\+\+|z|zstd|ssl|crypto|sqlite3)\.so/;
 
-export function version(program = packageFile()): string {
-  return (JSON.parse(readFileSync(join(program, "package.json"), "utf8")) as { version: string }).version;
-}
-
 /** The migrations that a program knows. One with fewer can't use a store that another has migrated. */
 export function formats(program: string): string {
   return ["store", "state"].map((folder) => readdirSync(join(program, "sql", folder))).join();

@@ -45,7 +45,7 @@ export async function sweep(store: Store, deadline: number): Promise<number> {
   return deleted;
 }
 
-function tablesByFact(store: Store): string[] {
+export function tablesByFact(store: Store): string[] {
   return store.column<string>(
     `SELECT t.name FROM main.sqlite_schema AS t, pragma_table_info(t.name, 'main') AS c
      WHERE t.type = 'table' AND c.name = 'id' AND t.name GLOB 'memtend_*' AND t.name NOT GLOB '*[^a-z_]*'
