@@ -45,7 +45,7 @@ export class Unkept {
     const { initial } = this.workload;
     const schema = readFileSync(join(root, "sql/plain.sql"), "utf8");
     await this.sql("PRAGMA journal_mode = WAL");
-    await this.sql(`${schema}\n${initial.map((fact) => this.insertion(fact)).join("\n")}`);
+    await this.sql(`${schema};\n${initial.map((fact) => this.insertion(fact)).join("\n")}`);
     for (const { text } of initial) this.ledger.keep(text);
   }
 
