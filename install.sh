@@ -72,7 +72,7 @@ if [ -d "$here/src" ] || ! runs "$node"; then
     PATH=${node%/*}:$PATH
     if runs "$node" && [ -d "$here/node_modules/esbuild" ]; then ln -s "$here/node_modules" .
     elif [ -d src ]; then npm ci --include=dev
-    else npm install --omit=dev
+    else npm pkg delete scripts devDependencies && npm install
     fi && { [ ! -d src ] || "$node" scripts/build.mjs; }
   ) >&2 || fail "cannot build memtend, so nothing was installed." "See the cause above. SQLite may need python3, make and g++ to compile."
 fi

@@ -64,7 +64,8 @@ export class Machine {
       this.#smtp = undefined;
       return;
     }
-    const onData = (stream, _, done) => simpleParser(stream).then((mail) => this.inbox.push(mail.text ?? "") && done(), done);
+    const onData = (stream, _, done) =>
+      simpleParser(stream).then((mail) => this.inbox.push(mail.text ?? "") && done(), done);
     const options = { authOptional: true, disabledCommands: ["STARTTLS"], disableReverseLookup: true, closeTimeout: 1 };
     this.#smtp = new SMTPServer({ ...options, onData }).on("error", () => {});
     await new Promise((resolve) => this.#smtp.listen(this.port, "127.0.0.1", resolve));

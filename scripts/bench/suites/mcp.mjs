@@ -57,7 +57,8 @@ async function compare(size, seed, dir) {
     for (const [n, fact] of sample.entries()) times.push(await time(() => work(fact, n)));
     return median(times);
   };
-  const measure = async (work, our, their, aim) => rows.push(row(work, await medianOf(our), their && (await medianOf(their)), aim));
+  const measure = async (work, our, their, aim) =>
+    rows.push(row(work, await medianOf(our), their && (await medianOf(their)), aim));
   const nonEmpty = (list) => list.length > 0 || Promise.reject(new Error("a search found nothing"));
   const fresh = ({ subject, fact }, n) => ({ subject, fact: `${fact}, as of round ${n}` });
 
@@ -84,8 +85,10 @@ async function compare(size, seed, dir) {
   const successors = [];
   await measure(
     "replace",
-    async ({ id, fact }) => successors.push(await ours.call("replace", { id, fact: `Not ${fact}`, source: "user:chat" })),
-    ({ id, fact }) => theirs.call("add_observations", { observations: [{ entityName: id, contents: [`Not ${fact}`] }] }),
+    async ({ id, fact }) =>
+      successors.push(await ours.call("replace", { id, fact: `Not ${fact}`, source: "user:chat" })),
+    ({ id, fact }) =>
+      theirs.call("add_observations", { observations: [{ entityName: id, contents: [`Not ${fact}`] }] }),
   );
   await measure(
     "forget",

@@ -1,7 +1,10 @@
 import { existsSync } from "node:fs";
 import { Exit, MemtendError } from "../../base/errors.js";
 import { resolvePath } from "../../config/values.js";
-import type { InstallOptions } from "../../index.js";
+import { discover, type InstallOptions } from "../../index.js";
+import { withoutProgress } from "../../process/progress.js";
+import { counted } from "../../text/figures.js";
+import { shown } from "../../text/shown.js";
 import { askText, askYesNo } from "../ask.js";
 
 function answered<T>(answer: T | symbol | undefined): T {
@@ -12,6 +15,41 @@ function answered<T>(answer: T | symbol | undefined): T {
 const line = async (message: string, offered?: string) => answered(await askText(message, offered)).trim();
 
 export async function askForStores(options: InstallOptions): Promise<InstallOptions> {
+  const sections = options.root === undefined ? await offerDiscovered(options) : [];
+  return sections.length > 0 ? { sections } : askForPath(options);
+}
+
+/** The config sections of the stores that the person picks, which all have one owner. */
+async function offerDiscovered({ user, owner }: InstallOptions): Promise<string[]> {
+  const found = (await discover()).filter((store) =>
+    user ? store.owner.uid === process.getuid?.() : store.owner.name === (owner ?? store.owner.name),
+  );
+  if (found.length === 0) return [];
+  const { multiselect, select } = await import("@clack/prompts");
+  const output = process.stderr;
+  return withoutProgress(async () => {
+    const owners = [...new Set(found.map((store) => store.owner.name))].map((value) => ({ value }));
+    const message = "An installation serves one user. Whose memory should this one look after?";
+    const chosen = owners.length > 1 ? answered<string>(await select({ message, options: owners, output })) : undefined;
+    const options = found
+      .filter((store) => store.owner.name === (chosen ?? store.owner.name))
+      .map(({ config, kind, path, facts }) => ({
+        value: config,
+        label: `${shown(path)} (${kind}, ${facts === null ? "unreadable" : counted(facts, "fact")})`,
+      }));
+    return answered<string[]>(
+      await multiselect({
+        message: "Look after these stores? Space picks; with none picked, you can type a path",
+        options,
+        initialValues: options.map(({ value }) => value),
+        required: false,
+        output,
+      }),
+    );
+  });
+}
+
+async function askForPath(options: InstallOptions): Promise<InstallOptions> {
   for (;;) {
     const typed = await line("The path of the agent's SQLite store");
     if (!typed) continue;
@@ -36,5 +74,6 @@ export async function askForMail(options: InstallOptions): Promise<InstallOption
   if (!server?.username || server.password || options.smtpPasswordFile) return { mailTo, smtp };
   const { password } = await import("@clack/prompts");
   const message = `The password of ${server.username}`;
-  return { mailTo, smtp, smtpPassword: answered<string>(await password({ message, output: process.stderr })) };
+  const typed = await withoutProgress(() => password({ message, output: process.stderr }));
+  return { mailTo, smtp, smtpPassword: answered<string>(typed) };
 }

@@ -1,4 +1,3 @@
-import { userInfo } from "node:os";
 import type { Database, Statement } from "../../base/database.js";
 import type { Config, StoreConfig } from "../../config/schema.js";
 import { expandRules } from "./rules.js";
@@ -33,7 +32,7 @@ export interface Act {
 }
 
 export function person(): string {
-  return `user:${process.env.SUDO_USER ?? process.env.USER ?? userInfo().uid}`;
+  return `user:${process.env.SUDO_USER ?? process.env.USER ?? process.env.LOGNAME ?? process.getuid?.()}`;
 }
 
 /** One open `memory` table with memtend's objects beside it. */
