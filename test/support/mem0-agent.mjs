@@ -20,6 +20,10 @@ const calls = {
     const { results } = await memory.search(query, { filters: { user_id }, showExpired: true });
     return results.map((result) => result.memory);
   },
+  async all() {
+    const { results } = await memory.getAll({ filters: { user_id: "alice" }, showExpired: true, topK: 100 });
+    return results.map(({ id, memory: text }) => [id, text]);
+  },
   link: (id, text, user_id) => memory._linkEntitiesForMemory(id, text, { user_id }),
   say: (content, user_id) => memory.db.saveMessages([{ role: "user", content }], memory.buildSessionScope({ user_id })),
 };

@@ -9,11 +9,10 @@ import { kind } from "../../src/stores/mem0/adapter.js";
 import { startEmbedder } from "./embedder.js";
 import { root, run, scratchFolder } from "./site.js";
 
-/** A Python that has mem0 2 and qdrant-client; undefined where there is none, and the test must skip. */
-export const python = process.env.MEMTEND_TEST_MEM0_PYTHON;
-if (!python) console.warn("MEMTEND_TEST_MEM0_PYTHON is not set: skipping the tests that run Python's mem0");
+/** A Python that has mem0 2 and qdrant-client, or else one that has a stand-in for them. */
+export const python = process.env.MEMTEND_TEST_MEM0_PYTHON ?? join(import.meta.dirname, "python-stand-in/python");
 
-export const flavours = python ? ["npm", "python"] : ["npm"];
+export const flavours = ["npm", "python"];
 
 /** A folder with a config whose one store, "agent", is mem0's. `keys` are those of its section. */
 export function createMem0Site(keys, dir = scratchFolder()) {
@@ -93,7 +92,7 @@ export function runAgent(flavour, config, dir) {
     if (error) throw new Error(error);
     return result;
   };
-  const names = ["update", "delete", "get", "history", "link", "say"];
+  const names = ["update", "delete", "get", "history", "all", "link", "say"];
   const agent = {
     ...Object.fromEntries(names.map((name) => [name, (...args) => call(name, ...args)])),
     add: (text, options) => call("add", text, { user_id: "alice", ...options }),
@@ -119,11 +118,11 @@ export function modelsOf(flavour, { url, dimension }) {
 }
 
 /** A site with `write = true`, and an agent of the real mem0 that keeps its files in `site.store`. */
-export async function createAgentSite(flavour, keys) {
+export async function createAgentSite(flavour, keys, dir) {
   const embedder = await startEmbedder();
   onTestFinished(embedder.close);
   const runner = flavour === "npm" ? { node_project: root } : { python };
-  const site = createMem0Site({ path: "store", write: true, mem0_config: "mem0.json", ...runner, ...keys });
+  const site = createMem0Site({ path: "store", write: true, mem0_config: "mem0.json", ...runner, ...keys }, dir);
   const { store } = site;
   mkdirSync(store);
   const qdrant = { path: join(store, "qdrant"), embedding_model_dims: embedder.dimension };

@@ -1,4 +1,4 @@
-"""An agent on the real Python mem0, with the calls of mem0-agent.mjs."""
+"""An agent on Python's mem0, with the calls of mem0-agent.mjs."""
 
 import json
 import os
@@ -27,6 +27,10 @@ calls = {
     "get": memory.get,
     "history": memory.history,
     "search": search,
+    "all": lambda: [
+        [found["id"], found["memory"]]
+        for found in memory.get_all(filters={"user_id": "alice"}, show_expired=True, top_k=100)["results"]
+    ],
     "link": link,
     "say": lambda text, user_id: memory.db.save_messages([{"role": "user", "content": text}], f"user_id={user_id}"),
 }

@@ -22,7 +22,7 @@ const expire = (row, expires_at) => ({
 const statuses = (outcomes) => outcomes.map(({ status }) => status);
 const erasure = (ids, word, userId) => ({ ids, userId, matches: (text) => word !== undefined && text.includes(word) });
 
-describe.each(flavours)("with the real mem0 for %s", (flavour) => {
+describe.each(flavours)("with mem0 for %s", (flavour) => {
   test("a delete and an expiry reach vectors, history and entities, and need no embedder", async () => {
     const site = await createAgentSite(flavour, { mem0_config: undefined });
     const { agent, embedder } = site;
