@@ -36,7 +36,7 @@ export const kind: Kind = {
           ? eraseInServerSnapshot(folder, erasure)
           : (await eraseInFiles(layoutOf(folder), erasure, "snapshot")).changed,
       async restore(folder: string) {
-        if (isServerSnapshot(folder) === Boolean(entry.url)) return restore(folder);
+        if (isServerSnapshot(folder) === Boolean(entry.url)) return restore?.(folder);
         throw new MemtendError(
           `store "${entry.name}" has moved between local files and a server since that backup.`,
           "Restore it elsewhere: memtend restore --to DIR",
