@@ -1,6 +1,7 @@
 import { checkFindings, describeFinding } from "../../checks/findings.js";
 import { holdsCredential } from "../../facts/screen.js";
 import type { Row } from "../../mail/letter.js";
+import { stillServed } from "../../stores/mirror/standing.js";
 import { Changed, type Store } from "../../stores/sqlite/store.js";
 import { type Change, digestSql } from "./changes.js";
 import type { Kind } from "./kinds.js";
@@ -38,6 +39,8 @@ export function changeRows(store: Store, kind: Kind, changes: Change[]): Row[] {
     const present = gone ? undefined : store.prepare<Present>(digestSql("fact")).get(change.id);
     const before = old.get(textOf(change.id));
     const row = present ? presentRow(store, kind, change, present, before) : goneRow(store, change, before);
+    if (stillServed(store, textOf(change.id)))
+      row.flags.push("It is still being served: this store can't hide it from its agent.");
     const finding = findings.get(textOf(change.id));
     if (finding) row.flags.push(describeFinding(finding));
     row.details.push(...author(change));

@@ -1,7 +1,6 @@
 import { pastedCommand } from "../../config/pasted-command.js";
 import { isWritable } from "../../config/sections/store.js";
 import type { Row } from "../../mail/letter.js";
-import { stillServed } from "../../stores/mirror/standing.js";
 import type { Store } from "../../stores/sqlite/store.js";
 import { findCredentials, hasCredential } from "../../text/credentials.js";
 
@@ -26,10 +25,7 @@ export function factRow(store: Store, id: unknown, words: Words | undefined): Ro
   return {
     facts: [store.name, textOf(id)],
     text: words ? textOf(words.fact) : "(its text is in no backup)",
-    flags: [
-      ...(credential?.[0] ? [`Credential: it contains ${credential[0].kind}, masked here. Change it.`] : []),
-      ...(stillServed(store, textOf(id)) ? ["It is still being served: this store can't hide it from its agent."] : []),
-    ],
+    flags: [...(credential?.[0] ? [`Credential: it contains ${credential[0].kind}, masked here. Change it.`] : [])],
     quotes: [],
     details: [
       ...(textOf(words?.subject) ? [`on ${textOf(words?.subject)}`] : []),
