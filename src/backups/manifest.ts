@@ -95,7 +95,7 @@ export function readManifest(folder: string): Manifest {
   if (manifest.memtend_backup > FORMAT) throw new Error("it was written by a newer memtend");
   schema ??= manifestSchema();
   if (!v.is(schema, manifest)) throw new Error(`its ${MANIFEST} is not one of memtend's`);
-  return manifest as Manifest;
+  return manifest as unknown as Manifest;
 }
 
 /** The manifest carries a checksum of itself, so that no bit of a backup can change unnoticed. */
