@@ -1,8 +1,9 @@
-import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { basename, dirname, extname, join, resolve } from "node:path";
 import { closest } from "fastest-levenshtein";
 import * as v from "valibot";
 import { codeOf, messageOf, usageError } from "../base/errors.js";
+import { realPath } from "../base/paths.js";
 import { shellLine } from "../text/shell.js";
 import { parseIni } from "./ini-text.js";
 import { defaultPlaces, type FoundConfig, findConfig } from "./places.js";
@@ -39,9 +40,8 @@ export function loadConfig(where: Where = {}): Config {
 
 /** A store that an installation looks after keeps that installation's state and backups, however it is named. */
 function configForPath(path: string, found: FoundConfig | undefined): Config {
-  const real = (file: string) => (existsSync(file) ? realpathSync(file) : file);
   const installed = found && readConfig(found);
-  const store = installed?.stores.find((entry) => entry.path !== undefined && real(entry.path) === real(path));
+  const store = installed?.stores.find((entry) => entry.path !== undefined && realPath(entry.path) === realPath(path));
   if (installed && store)
     return { ...installed, stores: [store], snapshots: installed.snapshots.filter(({ name }) => name === store.name) };
 
@@ -50,7 +50,7 @@ function configForPath(path: string, found: FoundConfig | undefined): Config {
       .replace(/[^\w-]/g, "-")
       .replace(/^[^a-z]+/i, "")
       .slice(0, 64) || "memory";
-  const alone = buildConfig({ store: { [name]: { path } } }, { file: real(path), origin: "--db" });
+  const alone = buildConfig({ store: { [name]: { path } } }, { file: realPath(path), origin: "--db" });
   if (installed?.origin === "--config") return { ...installed, stores: alone.stores, snapshots: [] };
   return { ...alone, file: undefined };
 }

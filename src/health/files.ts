@@ -1,5 +1,6 @@
 import { accessSync, chmodSync, constants, existsSync, readdirSync, statfsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { nearestExisting } from "../base/paths.js";
 import { pastedCommand } from "../config/pasted-command.js";
 import type { Config, StoreConfig } from "../config/schema.js";
 import { secretFiles } from "../config/secrets.js";
@@ -14,10 +15,6 @@ const HEADROOM = 50_000_000;
 /** By the type that statfs(2) gives. */
 const inMemory = new Set([0x01021994, 0x858458f6]);
 const overNetwork = new Set([0x6969, 0xff534d42, 0xfe534d42]);
-
-function nearestExisting(path: string): string {
-  return existsSync(path) ? path : nearestExisting(dirname(path));
-}
 
 function canWrite(path: string): boolean {
   try {

@@ -2,11 +2,11 @@ import { chmodSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs
 import { dirname, join } from "node:path";
 import { explain, MemtendError } from "../base/errors.js";
 import { type Log, silent } from "../base/log.js";
+import { realPath } from "../base/paths.js";
 import { packageVersion } from "../base/version.js";
 import { packageFile } from "../package-file.js";
 import { jobNames } from "../state/runs.js";
 import { type Installed, listInstalled, placesOf, unitName } from "../systemd/installation.js";
-import { realPath } from "../systemd/sandbox.js";
 import { ask, systemctl } from "../systemd/systemctl.js";
 import { type TimerState, timerStates } from "../systemd/timers.js";
 import { Changes } from "./changes.js";

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { basename } from "node:path";
-import { realPath } from "../systemd/sandbox.js";
+import { realPath } from "../base/paths.js";
 
 /**
  * Whether a running process has this file mounted without its folder, as `docker run -v FILE:FILE` does. It would keep

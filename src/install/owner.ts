@@ -1,7 +1,7 @@
 import { type SpawnSyncOptions, spawnSync } from "node:child_process";
 import { existsSync, statSync } from "node:fs";
-import { dirname } from "node:path";
 import { usageError } from "../base/errors.js";
+import { nearestExisting } from "../base/paths.js";
 import type { Config } from "../config/schema.js";
 import { isWritable } from "../config/sections/store.js";
 import { type Account, findAccount } from "../systemd/account.js";
@@ -31,10 +31,6 @@ function accountOf(user: string | number): Account {
     `the store belongs to uid ${user}, which has no name here, and systemd runs jobs only as a named user.`,
     `Give it one, then run the command again: sudo useradd --uid ${user} --no-create-home --shell /usr/sbin/nologin memtend-${user}`,
   );
-}
-
-export function nearestExisting(path: string): string {
-  return existsSync(path) ? path : nearestExisting(dirname(path));
 }
 
 /** Runs a command as the owner, so that what it creates is theirs and what it may do is what the jobs may. */

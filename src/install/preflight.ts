@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { usageError } from "../base/errors.js";
+import { realPath } from "../base/paths.js";
 import { loadConfig } from "../config/load.js";
 import { defaultPlaces } from "../config/places.js";
 import type { Config } from "../config/schema.js";
 import type { Account } from "../systemd/account.js";
 import { missingCredentials } from "../systemd/findings.js";
 import { type Installation, installCommand, listInstalled } from "../systemd/installation.js";
-import { realPath } from "../systemd/sandbox.js";
 import { shellLine } from "../text/shell.js";
 import { mountedAlone } from "./mounts.js";
 import { myUid, ownerCanUse, ownerMay } from "./owner.js";

@@ -1,10 +1,10 @@
 import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, extname, join, resolve } from "node:path";
 import { usageError } from "../base/errors.js";
+import { realPath } from "../base/paths.js";
 import { parseConfig } from "../config/load.js";
 import type { Config } from "../config/schema.js";
 import { type Installation, installCommand, placesOf } from "../systemd/installation.js";
-import { realPath } from "../systemd/sandbox.js";
 import { withSection, withSetting } from "./config-text.js";
 
 /** What the installer writes into the config. Whatever is left out stays as it is there. */

@@ -1,5 +1,6 @@
-import { realpathSync, statSync } from "node:fs";
-import { basename, dirname, isAbsolute, join } from "node:path";
+import { statSync } from "node:fs";
+import { dirname, isAbsolute, join } from "node:path";
+import { realPath } from "../base/paths.js";
 import type { Config, StoreConfig } from "../config/schema.js";
 import type { JobName } from "../state/runs.js";
 
@@ -83,14 +84,5 @@ function isFolder(path: string): boolean {
     return statSync(path).isDirectory();
   } catch {
     return false;
-  }
-}
-
-/** With the links resolved in as much of it as exists. */
-export function realPath(path: string): string {
-  try {
-    return realpathSync(path);
-  } catch {
-    return join(realPath(dirname(path)), basename(path));
   }
 }

@@ -21,7 +21,8 @@ export async function askForStores(options: InstallOptions): Promise<InstallOpti
 
 /** The config sections of the stores that the person picks, which all have one owner. */
 async function offerDiscovered({ user, owner }: InstallOptions): Promise<string[]> {
-  const found = (await discover()).filter((store) =>
+  const readable = (await discover()).filter(({ facts }) => facts !== null);
+  const found = readable.filter((store) =>
     user ? store.owner.uid === process.getuid?.() : store.owner.name === (owner ?? store.owner.name),
   );
   if (found.length === 0) return [];
@@ -35,7 +36,7 @@ async function offerDiscovered({ user, owner }: InstallOptions): Promise<string[
       .filter((store) => store.owner.name === (chosen ?? store.owner.name))
       .map(({ config, kind, path, facts }) => ({
         value: config,
-        label: `${shown(path)} (${kind}, ${facts === null ? "unreadable" : counted(facts, "fact")})`,
+        label: `${shown(path)} (${kind}, ${counted(facts ?? 0, "fact")})`,
       }));
     return answered<string[]>(
       await multiselect({
