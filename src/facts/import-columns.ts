@@ -33,7 +33,8 @@ export class ImportColumns {
     }
     const present = new Set(store.columns().map((name) => name.toLowerCase()));
     const lacking = [...this.#seen].flatMap(([key, column]) => (present.has(key) ? [] : column));
-    const statement = ({ name }: { name: string }) => `ALTER TABLE memory ADD COLUMN ${quoteName(name)};`;
+    const type = store.entry.kind === "postgres" ? " text" : "";
+    const statement = ({ name }: { name: string }) => `ALTER TABLE memory ADD COLUMN ${quoteName(name)}${type};`;
     if (store.entry.kind === "sqlite" && !store.value("SELECT 1 FROM memory")) {
       if (lacking.length > 0) store.transact(() => store.db.exec(lacking.map(statement).join("")));
       return lacking.map(({ name }) => name);

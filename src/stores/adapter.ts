@@ -41,6 +41,8 @@ export interface Pull {
   /** How many rows the store has if none was deleted: those known, and the new ones put so far. */
   size(): number;
   knows(id: string): boolean;
+  /** Names the extra columns of a store that has them even while it has no row. */
+  columns(names: string[]): void;
   /** Names a part that could not be read, without its text. `status` and the digest repeat it while it recurs. */
   warn(problem: string): void;
 }
@@ -80,6 +82,15 @@ export interface Erasure {
   matches(text: string): boolean;
   /** Everything that the store keeps for this user goes too. */
   userId?: string | undefined;
+  /** For a store with chains: whether a fact that stays must stay replaced. Without it, every one must. */
+  isReplaced?(id: string): boolean;
+}
+
+/** A fact that is held, or that is not replaced `despite` this successor. */
+export interface Verdict {
+  id: string;
+  held: 0 | 1;
+  despite: string | null;
 }
 
 export interface Erased {
@@ -117,6 +128,8 @@ export interface Adapter {
    * If it throws or is killed, the next pull finds out which were made. Absent for a kind that is never changed.
    */
   push?(changes: Change[]): Promise<Outcome[]>;
+  /** For a store with a view of its own: replaces its verdicts, unless those that it has bear this stamp. */
+  publish?(stamp: string, list: () => Verdict[]): Promise<void>;
   /** Removes the rows, and every trace of them that is in reach. */
   erase?(erasure: Erasure): Promise<Erased>;
   /** For `init` with `write = true`: creates what is missing. Returns whether anything was. */

@@ -108,6 +108,12 @@ export async function startPostgres() {
         url: `postgres://postgres@127.0.0.1:${port}/${name}`,
         connect: () => connect(name),
         query: (sql, values) => query(name, sql, values),
+        /** Refuses new connections, until the function returned is called. */
+        async cutOff() {
+          const allow = (allowed) => query("postgres", `ALTER DATABASE ${name} ALLOW_CONNECTIONS ${allowed}`);
+          await allow(false);
+          return () => allow(true);
+        },
       };
     },
     async remove() {

@@ -1,4 +1,5 @@
 import { path, setting, text, url } from "../values.js";
+import { postgresKeys } from "./postgres.js";
 
 /** The keys of a store's section that only `kind = mem0` takes. */
 export const mem0Keys = (folder: string) => ({
@@ -24,5 +25,5 @@ export const mem0Keys = (folder: string) => ({
     "A mem0 server's database, as in postgres://postgres@localhost:8432/postgres.",
   ),
   pgvector_password_file: setting(path(folder), "A file that holds the password of that database."),
-  postgres_bin: setting(path(folder), "The folder of pg_dump and psql, if those on PATH are older than the server."),
+  ...postgresKeys(folder),
 });

@@ -2,7 +2,7 @@ import { constants, copyFileSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { tombstonesAtHand } from "../../backups/inherit.js";
 import { withAdapter } from "../../stores/kinds.js";
-import { storeIds } from "../../stores/mirror/erase.js";
+import { storeIds, withVerdicts } from "../../stores/mirror/erase.js";
 import type { Staged, Task } from "./plan.js";
 
 /**
@@ -27,7 +27,7 @@ export async function cleanOwnFiles(task: Task, staged: Staged, ids: string[]): 
   await withAdapter(task.config, task.entry, async (adapter) => {
     if (ids.length + tombstones.size > 0) {
       const matches = (text: string) => tombstones.matchesText(text);
-      await adapter.eraseInSnapshot(folder, { ids: storeIds(staged.store, ids), matches });
+      await adapter.eraseInSnapshot(folder, withVerdicts({ ids: storeIds(staged.store, ids), matches }, staged.store));
     }
     await adapter.verify(folder);
   });

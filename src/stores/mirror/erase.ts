@@ -1,7 +1,8 @@
+import { openDatabase } from "../../base/database.js";
 import type { Config, StoreConfig } from "../../config/schema.js";
 import type { Erased, Erasure } from "../adapter.js";
 import { withAdapter } from "../kinds.js";
-import type { Store } from "../sqlite/store.js";
+import { Store } from "../sqlite/store.js";
 import { setMirrorMeta } from "./last-pull.js";
 import { mirrorOf } from "./mirror.js";
 import { readOnlyError } from "./read-only.js";
@@ -26,7 +27,7 @@ export async function eraseInStore(store: Store, erasure: Erasure): Promise<Eras
   }
   return mirror.exclusively(async () => {
     const obstacle = await adapter.blocked?.();
-    const erased = obstacle || !adapter.erase ? undefined : await adapter.erase(erasure);
+    const erased = obstacle || !adapter.erase ? undefined : await adapter.erase(withVerdicts(erasure, own));
     if (erased && !erased.waiting) {
       own.transact(() => {
         for (const key of erasure.ids) own.prepare("DELETE FROM mirror_row WHERE key = ?").run(key);
@@ -40,12 +41,26 @@ export async function eraseInStore(store: Store, erasure: Erasure): Promise<Eras
   });
 }
 
-/** Erases in a private copy of a backup's `NAME/` folder. Returns whether anything changed. */
+/** Erases in a private copy of a backup's `NAME/` folder, after its `NAME.db`. Returns whether anything changed. */
 export function eraseInSnapshot(
   config: Config,
   entry: StoreConfig,
   folder: string,
   erasure: Erasure,
 ): Promise<boolean> {
-  return withAdapter(config, entry, (adapter) => adapter.eraseInSnapshot(folder, erasure));
+  return withAdapter(config, entry, async (adapter) => {
+    const copy = new Store(openDatabase(`${folder}.db`, { readonly: true }), config, entry, true);
+    try {
+      return await adapter.eraseInSnapshot(folder, withVerdicts(erasure, copy));
+    } finally {
+      copy.close();
+    }
+  });
+}
+
+export function withVerdicts(erasure: Erasure, mirror: Store): Erasure {
+  return {
+    ...erasure,
+    isReplaced: (id) => mirror.value("SELECT {replaced m} FROM memory AS m WHERE id = ?", id) !== 0,
+  };
 }

@@ -32,6 +32,8 @@ export async function pull(mirror: Mirror, options: PullOptions = {}): Promise<v
   const gone = staging.restKept ? 0 : own.prepare(block("find_gone")).run().changes;
   if (gone > 0 && gone === staging.size() && !options.acceptEmpty) refuseEmpty(mirror);
 
+  addColumns(own, staging.extraColumns);
+
   const now: LastPull = { at: stamp(), place, problems: staging.problems(), hides: adapter.hides };
   const differs = gone + staging.differing > 0 || own.value("SELECT 1 FROM mirror_change WHERE sent") !== undefined;
   const sameNews = before && JSON.stringify({ ...before, at: now.at }) === JSON.stringify(now);
@@ -50,6 +52,13 @@ export async function pull(mirror: Mirror, options: PullOptions = {}): Promise<v
   tellDropped(mirror, dropped, "the store had changed there meanwhile");
   for (const problem of now.problems) {
     if (!before?.problems.includes(problem)) mirror.log("warning", `${own.name}: ${problem}`);
+  }
+}
+
+function addColumns(own: Store, names: Set<string>): void {
+  for (const name of names) {
+    if (own.columns().some((each) => each.toLowerCase() === name.toLowerCase())) continue;
+    own.db.exec(`ALTER TABLE memory ADD COLUMN ${quoteName(name)}`);
   }
 }
 
@@ -83,9 +92,6 @@ function merge(mirror: Mirror, staging: Staging, options: PullOptions): string[]
 
   for (const name of staging.extraColumns) {
     const column = quoteName(name);
-    if (!own.columns().some((each) => each.toLowerCase() === name.toLowerCase())) {
-      own.db.exec(`ALTER TABLE memory ADD COLUMN ${column}`);
-    }
     own.db.prepare(block("extra_column").replaceAll("COLUMN", () => column)).run(name);
   }
   own.db.exec(block("record"));

@@ -87,6 +87,10 @@ export class Staging implements Pull {
     return this.#known(id) !== undefined;
   }
 
+  columns(names: string[]): void {
+    for (const name of names) if (!factColumns.some((own) => own === name.toLowerCase())) this.extraColumns.add(name);
+  }
+
   warn(problem: string): void {
     if (++this.#problemCount <= MAX_PROBLEMS) this.#problems.push(problem);
   }

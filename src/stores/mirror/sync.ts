@@ -8,6 +8,7 @@ import { type MirrorOptions, openMirror } from "./open.js";
 import { pull } from "./pull.js";
 import { push } from "./push.js";
 import { waitingChanges } from "./standing.js";
+import { publishVerdicts } from "./verdicts.js";
 
 /** The log's head at each mirror's last push. */
 const pushedAt = new WeakMap<Mirror, number>();
@@ -39,8 +40,10 @@ export async function refreshMirrored(store: Store): Promise<void> {
 
 export async function flushMirrored(store: Store): Promise<void> {
   const mirror = mirrorOf(store);
-  if (store.dryRun || pushedAt.get(mirror) === store.logHead() || !store.value("SELECT 1 FROM mirror_change")) return;
-  await mirror.exclusively(() => push(mirror));
+  const due = !store.dryRun && pushedAt.get(mirror) !== store.logHead() && store.value("SELECT 1 FROM mirror_change");
+  if (due) await mirror.exclusively(() => push(mirror));
+  await publishVerdicts(mirror);
+  if (!due) return;
   pushedAt.set(mirror, store.logHead());
   const { count, reason } = waitingChanges(store);
   if (count === 0) return;
@@ -56,6 +59,7 @@ export async function applyWaiting(config: Config, entry: StoreConfig, options: 
   const mirror = await openMirror(config, entry, { ...options, offline: options.dryRun && options.acceptEmpty });
   try {
     const made = options.dryRun ? 0 : await mirror.exclusively(() => push(mirror));
+    await publishVerdicts(mirror);
     const { count, reason } = waitingChanges(mirror.store);
     return { made, dropped: mirror.dropped, waiting: count, reason: count > 0 ? reason : null };
   } finally {

@@ -1,13 +1,16 @@
 import { readFileSync } from "node:fs";
 import { userInfo } from "node:os";
-import type { Client } from "pg";
+import { isAbsolute } from "node:path";
+import type { Client, QueryConfig } from "pg";
+import { quoteName } from "../../base/database.js";
 import { codeOf, MemtendError, messageOf, usageError } from "../../base/errors.js";
 import { isLoopback } from "../../base/loopback.js";
-import { MINUTE, SECOND } from "../../base/time.js";
+import { DAY, MINUTE, SECOND } from "../../base/time.js";
 import { storeSecret } from "../../config/store-secret.js";
 
-export const CONNECT_TIMEOUT = 10 * SECOND;
-const STATEMENT_TIMEOUT = 2 * MINUTE;
+/** Values are spelt alike whatever the server's settings. Rows that a policy hides must not pass for deleted. */
+const SESSION = `SET TimeZone = UTC; SET DateStyle = ISO; SET IntervalStyle = postgres; SET extra_float_digits = 3;
+  SET bytea_output = hex; SET row_security = off; SET default_transaction_isolation = 'read committed'; SET jit = off`;
 
 export interface Postgres {
   store: string;
@@ -23,6 +26,8 @@ export interface Postgres {
   authority: string | undefined;
   /** The folder of pg_dump and psql; without it they are found on PATH. */
   bin: string | undefined;
+  connectTimeout: number;
+  statementTimeout: number;
 }
 
 export interface PostgresSettings {
@@ -34,37 +39,51 @@ export interface PostgresSettings {
   bin: string | undefined;
 }
 
-/** Reads `postgres://USER@HOST:PORT/DATABASE`, with libpq's parameters host, port, user, sslmode and sslrootcert. */
+/** Reads `postgres://USER@HOST:PORT/DATABASE`, with a few of libpq's parameters. */
 export function describePostgres({ store, url, passwordKey, passwordFile, bin }: PostgresSettings): Postgres {
   const refuse = (why: string, next: string) => usageError(`the database URL of store "${store}" ${why}.`, next);
   const { hostname, port, username, password, pathname, searchParams: given } = new URL(url);
   if (password || given.has("password")) {
     throw refuse("holds a password", `Move it to a file, and name that with \`${passwordKey}_file\`.`);
   }
-  const known = ["host", "port", "user", "sslmode", "sslrootcert"];
+  const known = ["host", "port", "user", "sslmode", "sslrootcert", "connect_timeout"];
   const unknown = [...given.keys()].find((name) => !known.includes(name));
   if (unknown) throw refuse(`has the unknown parameter ${unknown}`, `Known are: ${known.join(", ")}.`);
 
   const host = given.get("host") ?? (decodeURIComponent(hostname).replace(/^\[|\]$/g, "") || "localhost");
   const local = host.startsWith("/") || isLoopback(host);
   const mode = given.get("sslmode");
-  if (mode !== null && mode !== "verify-full" && !(local && mode === "disable")) {
+  // Hosted databases hand out `require`. Each of the three is taken as `verify-full`.
+  const asked = /^(require|verify-ca|verify-full)$/.test(mode ?? "");
+  if (mode !== null && !asked && !(local && mode === "disable")) {
     throw refuse(
       `has sslmode=${mode}, which doesn't verify the server`,
       "Remove it. For a certificate of your own, add sslrootcert=/path/to/authority.pem.",
     );
   }
+  const authority = given.get("sslrootcert") ?? undefined;
+  if (authority !== undefined && !isAbsolute(authority))
+    throw refuse("has a relative sslrootcert", "Give its full path.");
+  const numbers = {
+    port: given.get("port") ?? (port || "5432"),
+    connect_timeout: given.get("connect_timeout") ?? "10",
+  };
+  for (const [name, value] of Object.entries(numbers)) {
+    if (!/^[1-9]\d{0,4}$/.test(value)) throw refuse(`has an unusable ${name}`, "Give a whole number from 1.");
+  }
   const user = given.get("user") ?? (decodeURIComponent(username) || userInfo().username);
   return {
     store,
     host,
-    port: Number(given.get("port") ?? (port || 5432)),
+    port: Number(numbers.port),
     user,
     database: decodeURIComponent(pathname.slice(1)) || user,
     password: storeSecret(store, passwordKey, passwordFile),
-    tls: !local || mode === "verify-full",
-    authority: given.get("sslrootcert") ?? undefined,
+    tls: !local || asked || (authority !== undefined && mode === null),
+    authority,
     bin,
+    connectTimeout: Number(numbers.connect_timeout) * SECOND,
+    statementTimeout: 2 * MINUTE,
   };
 }
 
@@ -80,7 +99,19 @@ export function withPostgres<T>(server: Postgres, work: (client: Client) => Prom
   });
 }
 
-async function connectOnce({ host, port, user, database, password, tls, authority }: Postgres): Promise<Client> {
+/** Fixes one instant. The lock comes first: to an older snapshot, a table that was rewritten since looks empty. */
+export async function beginReading(client: Client, table: string): Promise<void> {
+  await client.query(`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; LOCK ${quoteName(table)} IN ACCESS SHARE MODE`);
+}
+
+/** For a statement that rewrites a table, and so takes as long as the table is large. It lifts the session's limit. */
+export async function slowQuery(client: Client, text: string): Promise<void> {
+  await client.query("SET statement_timeout = 0");
+  await client.query({ text, query_timeout: DAY } as QueryConfig);
+}
+
+async function connectOnce(server: Postgres): Promise<Client> {
+  const { host, port, user, database, password, tls, authority, connectTimeout, statementTimeout } = server;
   const { default: pg } = await import("pg");
   const client = new pg.Client({
     host,
@@ -88,18 +119,19 @@ async function connectOnce({ host, port, user, database, password, tls, authorit
     user,
     database,
     password: () => password ?? Promise.reject(new Error("it asks for a password, and the config names none")),
-    ssl: tls && { rejectUnauthorized: true, ca: authority && readFileSync(authority) },
+    ssl: tls && { host, rejectUnauthorized: true, ca: authority && readFileSync(authority) },
     application_name: "memtend",
-    connectionTimeoutMillis: CONNECT_TIMEOUT,
-    statement_timeout: STATEMENT_TIMEOUT,
+    connectionTimeoutMillis: connectTimeout,
     // For a server that has gone silent, and so can't report its own timeout.
-    query_timeout: STATEMENT_TIMEOUT + CONNECT_TIMEOUT,
+    query_timeout: statementTimeout + connectTimeout,
     keepAlive: true,
+    keepAliveInitialDelayMillis: MINUTE,
   });
   // A connection lost while idle fails the next query, which is where it is handled.
   client.on("error", () => {});
   try {
     await client.connect();
+    await client.query(`${SESSION}; SET statement_timeout = ${statementTimeout}`);
   } catch (error) {
     await client.end();
     throw error;
@@ -111,7 +143,7 @@ async function connectOnce({ host, port, user, database, password, tls, authorit
 function isPassing(error: unknown): boolean {
   return (
     /^(E(CONN|HOSTUNREACH|NETUNREACH|TIMEDOUT|PIPE|AI_AGAIN)|08|57P0[123]|53300|40001|40P01)/.test(codeOf(error)) ||
-    /^(Connection terminated|timeout expired|Client has encountered a connection error|connect ENOENT)/.test(
+    /^(Connection terminated|timeout expired|Query read timeout|Client has encountered a connection error|connect ENOENT)/.test(
       messageOf(error),
     )
   );
@@ -120,16 +152,29 @@ function isPassing(error: unknown): boolean {
 async function retried<T>(server: Postgres, attempt: () => Promise<T>): Promise<T> {
   const { default: retry } = await import("p-retry");
   try {
-    return await retry(attempt, { retries: 4, minTimeout: 250, shouldRetry: ({ error }) => isPassing(error) });
+    return await retry(attempt, {
+      retries: 4,
+      minTimeout: 250,
+      maxRetryTime: 10 * MINUTE,
+      shouldRetry: ({ error }) => isPassing(error),
+    });
   } catch (error) {
     if (error instanceof MemtendError || codeOf(error).startsWith("SQLITE_")) throw error;
     throw new MemtendError(
       `cannot use the database of store "${server.store}" at ${server.host}:${server.port}: ${messageOf(error) || codeOf(error)}.`,
-      /CERT|SSL|TLS/i.test(`${codeOf(error)} ${messageOf(error)}`)
-        ? "Give the server a certificate for this name, and name its authority with ?sslrootcert=FILE in the URL; or reach it through a tunnel on localhost."
-        : `Check that PostgreSQL is running, and the URL and password under [store.${server.store}].`,
+      adviceOn(error, server),
       undefined,
       error,
     );
   }
+}
+
+function adviceOn(error: unknown, { store, user }: Postgres): string {
+  if (/CERT|SSL|TLS/i.test(`${codeOf(error)} ${messageOf(error)}`)) {
+    return "Give the server a certificate for this name, and name its authority with ?sslrootcert=FILE in the URL; or reach it through a tunnel on localhost.";
+  }
+  if (codeOf(error) === "42501") return `Grant that right to the role ${user}, or connect as the table's owner.`;
+  if (/^(55P03|57014)$/.test(codeOf(error)))
+    return "Find what holds it up in pg_stat_activity, then run the command again.";
+  return `Check that PostgreSQL is running, and the settings under [store.${store}].`;
 }

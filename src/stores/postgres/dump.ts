@@ -4,7 +4,9 @@ import { join } from "node:path";
 import type { Client } from "pg";
 import { quoteName } from "../../base/database.js";
 import { codeOf, MemtendError, messageOf } from "../../base/errors.js";
-import { CONNECT_TIMEOUT, type Postgres, withPostgres } from "./connection.js";
+import { SECOND } from "../../base/time.js";
+import { columnsOf } from "./catalog.js";
+import { beginReading, type Postgres, slowQuery, withPostgres } from "./connection.js";
 
 // Dumps are plain SQL, uncompressed: a row is one line, so erase can drop it and then search the bytes.
 
@@ -22,104 +24,149 @@ export function dumpTable(
   meanwhile?: (client: Client) => Promise<void>,
 ): Promise<number> {
   return withPostgres(server, async (client) => {
-    await client.query("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
+    await beginReading(client, table);
     const { snapshot } = (await client.query("SELECT pg_export_snapshot() AS snapshot")).rows[0];
     await meanwhile?.(client);
     const expected = Number((await client.query(`SELECT count(*) FROM ${quoteName(table)}`)).rows[0].count);
     writeFileSync(file, "", { mode: 0o600 });
-    try {
-      await runTool(server, "pg_dump", [
-        ...["--no-owner", "--no-privileges", "--encoding=UTF8", `--lock-wait-timeout=${CONNECT_TIMEOUT}`],
-        ...[`--snapshot=${snapshot}`, `--table=${quoteName(table)}`, `--file=${file}`],
-      ]);
-    } catch (error) {
-      // If the server went away, this fails too, with an error that is worth another try.
-      await client.query("SELECT 1");
-      throw error;
-    }
-    let rows = 0;
-    for await (const _ of dumpedRows(file)) rows++;
+    await runTool(server, client, "pg_dump", [
+      ...["--no-owner", "--no-privileges", "--encoding=UTF8", `--lock-wait-timeout=${server.connectTimeout}`],
+      ...[`--snapshot=${snapshot}`, `--table=${quoteName(table)}`, `--file=${file}`],
+    ]);
+    const rows = await countDump(file);
     if (rows !== expected) throw damaged(file, `it has ${rows} rows of ${expected}`);
     return rows;
   });
 }
 
-/** The rows of a dump. It throws at the end if the dump is cut short. */
-export async function* dumpedRows(file: string): AsyncGenerator<DumpedRow> {
-  for await (const { row } of dumpedLines(file)) if (row) yield row;
+/** Throws if the dump is cut short. */
+export async function countDump(file: string): Promise<number> {
+  let rows = 0;
+  for await (const lines of dumpedLines(file)) for (const { columns } of lines) if (columns) rows++;
+  return rows;
 }
 
-/** Rewrites a dump with only the rows that `keep` accepts. */
-export async function filterDump(file: string, keep: (row: DumpedRow) => boolean): Promise<void> {
+/** The rows of a dump. It throws at the end if the dump is cut short. */
+export async function* dumpedRows(file: string): AsyncGenerator<DumpedRow> {
+  for await (const lines of dumpedLines(file))
+    for (const { line, columns } of lines) if (columns) yield parse(line, columns);
+}
+
+/** Rewrites a dump with the row that `change` gives for each, if any. */
+export async function filterDump(file: string, change: (row: DumpedRow) => DumpedRow | undefined): Promise<void> {
   const { pipeline } = await import("node:stream/promises");
   const partial = `${file}.partial`;
+  const rewrite = ({ line, columns }: Line) => {
+    if (!columns) return `${line}\n`;
+    const row = parse(line, columns);
+    const changed = change(row);
+    return changed ? `${changed === row ? line : format(changed, columns)}\n` : "";
+  };
   await pipeline(
     async function* () {
-      for await (const { line, row } of dumpedLines(file)) if (!row || keep(row)) yield `${line}\n`;
+      for await (const lines of dumpedLines(file)) yield lines.map(rewrite).join("");
     },
     createWriteStream(partial, { mode: 0o600 }),
   );
   renameSync(partial, file);
 }
 
-/** Makes the table's rows those of the dump, in one transaction. A table that is missing is created as it was. */
-export function restoreTable(server: Postgres, table: string, file: string): Promise<void> {
+/**
+ * Makes the rows of a table whose key is `id` those of the dump, in one transaction. Rows that are the same are not
+ * touched, so what refers to them stays. A table that is missing is created as it was.
+ */
+export function restoreTable(server: Postgres, table: string, file: string): Promise<"created" | "restored"> {
   return withPostgres(server, async (client) => {
     const name = quoteName(table);
-    const { rows: columns } = await client.query<{ column: string; type: string }>(
-      `SELECT attname AS column, format_type(atttypid, NULL) AS type FROM pg_attribute
-       WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped`,
-      [name],
-    );
-    if (columns.length === 0) {
-      for await (const _ of dumpedLines(file));
-      return runTool(server, "psql", ["-X", "--quiet", "--single-transaction", "--set=ON_ERROR_STOP=1", "-f", file]);
+    const present = await columnsOf(client, table);
+    if (present.length === 0) {
+      await countDump(file);
+      await runTool(server, client, "psql", [
+        "-X",
+        "--quiet",
+        "--single-transaction",
+        "--set=ON_ERROR_STOP=1",
+        "-f",
+        file,
+      ]);
+      return "created";
     }
-    let batch: DumpedRow[] = [];
-    const insert = async () => {
-      const known = columns.filter(({ column }) => batch[0] && column in batch[0]);
-      if (known.length === 0) return;
+    await client.query(`BEGIN; CREATE TEMP TABLE dumped ON COMMIT DROP AS SELECT * FROM ${name} WITH NO DATA`);
+    let columns = present;
+    for await (const lines of dumpedLines(file)) {
+      const rows = lines.flatMap(({ line, columns }) => (columns ? [parse(line, columns)] : []));
+      if (rows.length === 0) continue;
+      columns = present.filter((column) => column.name in (rows[0] as DumpedRow));
+      const aliases = columns.map((_, at) => `c${at}`);
       await client.query(
-        `INSERT INTO ${name} (${known.map(({ column }) => quoteName(column))}) OVERRIDING SYSTEM VALUE
-         SELECT ${known.map(({ type }, at) => `c${at}::${type}`)}
-         FROM unnest(${known.map((_, at) => `$${at + 1}::text[]`)}) AS dumped(${known.map((_, at) => `c${at}`)})`,
-        known.map(({ column }) => batch.map((row) => row[column])),
+        `INSERT INTO dumped (${columns.map((column) => quoteName(column.name))})
+         SELECT ${columns.map(({ type }, at) => `c${at}::${type}`)}
+         FROM unnest(${columns.map((_, at) => `$${at + 1}::text[]`)}) AS given (${aliases})`,
+        columns.map((column) => rows.map((row) => row[column.name])),
       );
-      batch = [];
-    };
-    await client.query(`BEGIN; SET LOCAL lock_timeout = ${CONNECT_TIMEOUT}; LOCK ${name} IN EXCLUSIVE MODE`);
-    await client.query(`DELETE FROM ${name}`);
-    for await (const row of dumpedRows(file)) if (batch.push(row) === 200) await insert();
-    await insert();
+    }
+    const names = columns.map((column) => quoteName(column.name));
+    const of = (alias: string) => names.map((column) => `${alias}.${column}`);
+    await client.query(
+      `ANALYZE dumped; SET LOCAL lock_timeout = ${server.connectTimeout}; LOCK ${name} IN EXCLUSIVE MODE`,
+    );
+    // One statement, so that foreign keys act only once every row is in place. The counts put its parts in order.
+    await slowQuery(
+      client,
+      `WITH gone AS (
+         DELETE FROM ${name} AS t
+         WHERE NOT EXISTS (SELECT FROM dumped AS d WHERE d.id = t.id) RETURNING 1),
+       changed AS (
+         UPDATE ${name} AS t SET ${columns.filter(({ identity }) => !identity).map(({ name }) => `${quoteName(name)} = d.${quoteName(name)}`)}
+         FROM dumped AS d WHERE d.id = t.id AND ROW(${of("d")})::text <> ROW(${of("t")})::text AND (SELECT count(*) FROM gone) >= 0
+         RETURNING 1)
+       INSERT INTO ${name} (${names}) OVERRIDING SYSTEM VALUE SELECT ${names} FROM dumped AS d
+       WHERE NOT EXISTS (SELECT FROM ${name} AS t WHERE t.id = d.id) AND (SELECT count(*) FROM changed) >= 0`,
+    );
     await client.query("COMMIT");
+    return "restored";
   });
+}
+
+/** A line of a dump. It has `columns` if it is a row. */
+interface Line {
+  line: string;
+  columns?: string[];
 }
 
 const escapes: Record<string, string> = { b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
 
-async function* dumpedLines(file: string): AsyncGenerator<{ line: string; row?: DumpedRow }> {
+function parse(line: string, columns: string[]): DumpedRow {
+  const values = line
+    .split("\t")
+    .map((value) => (value === "\\N" ? null : value.replace(/\\(.)/gs, (_, char) => escapes[char] ?? char)));
+  return Object.fromEntries(columns.map((column, at) => [column, values[at] ?? null]));
+}
+
+function format(row: DumpedRow, columns: string[]): string {
+  const escaped = (char: string) => JSON.stringify(char).slice(1, -1);
+  return columns.map((column) => row[column]?.replace(/[\\\n\r\t]/g, escaped) ?? "\\N").join("\t");
+}
+
+async function* dumpedLines(file: string): AsyncGenerator<Line[]> {
   let columns: string[] | undefined;
   let complete = false;
   let rest = "";
+  const read = (line: string): Line => {
+    if (columns && line !== "\\.") return { line, columns };
+    columns = /^COPY (?:"[^"]*"|[^" ])+ \((.*)\) FROM stdin;$/
+      .exec(line)?.[1]
+      ?.match(/(?:"[^"]*")+|[^", ]+/g)
+      ?.map((column) => column.replace(/^"|"$/g, "").replaceAll('""', '"'));
+    complete ||= line === "-- PostgreSQL database dump complete";
+    return { line };
+  };
   // Not readline, which in some releases also ends a line at U+2028; COPY leaves that character as it is.
-  for await (const chunk of createReadStream(file, "utf8")) {
-    const lines = (rest + chunk).split("\n");
+  for await (const chunk of createReadStream(file, { encoding: "utf8", highWaterMark: 256 * 1024 })) {
+    const lines = (chunk as string).split("\n");
+    lines[0] = rest + lines[0];
     rest = lines.pop() ?? "";
-    for (const line of lines) {
-      if (columns && line !== "\\.") {
-        const values = line
-          .split("\t")
-          .map((value) => (value === "\\N" ? null : value.replace(/\\(.)/gs, (_, char) => escapes[char] ?? char)));
-        yield { line, row: Object.fromEntries(columns.map((column, at) => [column, values[at] ?? null])) };
-        continue;
-      }
-      columns = /^COPY (?:"[^"]*"|[^" ])+ \((.*)\) FROM stdin;$/
-        .exec(line)?.[1]
-        ?.match(/(?:"[^"]*")+|[^", ]+/g)
-        ?.map((column) => column.replace(/^"|"$/g, "").replaceAll('""', '"'));
-      complete ||= line === "-- PostgreSQL database dump complete";
-      yield { line };
-    }
+    yield lines.map(read);
   }
   if (!complete) throw damaged(file, "it is cut short");
 }
@@ -128,14 +175,19 @@ function damaged(file: string, why: string): MemtendError {
   return new MemtendError(`the dump ${file} is not whole: ${why}.`, "Check the disk, then run: memtend backup");
 }
 
-/** The password goes through the environment, which other users can't read, never through the arguments. */
-async function runTool(server: Postgres, tool: string, args: string[]): Promise<void> {
+/**
+ * The password goes through the environment, which other users can't read, never through the arguments. The tools
+ * would wait for a silent server for ever, so `client` watches it for them.
+ */
+async function runTool(server: Postgres, client: Client, tool: string, args: string[]): Promise<void> {
   const [{ execFile }, { promisify }, { rootCertificates }] = await Promise.all([
     import("node:child_process"),
     import("node:util"),
     import("node:tls"),
   ]);
   const scratch = mkdtempSync(join(tmpdir(), "memtend-"));
+  const stop = new AbortController();
+  const watch = setInterval(() => client.query("SELECT 1").catch((error) => stop.abort(error)), server.connectTimeout);
   try {
     // libpq has no list of public authorities before version 16, so it gets the one that `pg` trusts.
     const authorities = join(scratch, "authorities.pem");
@@ -149,10 +201,14 @@ async function runTool(server: Postgres, tool: string, args: string[]): Promise<
       PGPASSWORD: server.password,
       PGSSLMODE: server.tls ? "verify-full" : "disable",
       PGSSLROOTCERT: server.authority ?? authorities,
-      PGCONNECT_TIMEOUT: String(CONNECT_TIMEOUT / 1000),
+      PGCONNECT_TIMEOUT: String(server.connectTimeout / SECOND),
+      PGTZ: "UTC",
     };
-    await promisify(execFile)(join(server.bin ?? "", tool), ["--no-password", ...args], { env });
+    await promisify(execFile)(join(server.bin ?? "", tool), ["--no-password", ...args], { env, signal: stop.signal });
   } catch (error) {
+    // If the server went away, that is the error, and is worth another try.
+    stop.signal.throwIfAborted();
+    await client.query("SELECT 1");
     // Later lines can quote a row.
     const said = (error as { stderr?: string }).stderr?.split("\n")[0] || messageOf(error);
     throw new MemtendError(
@@ -162,6 +218,7 @@ async function runTool(server: Postgres, tool: string, args: string[]): Promise<
         : "Check the server and the free disk space, then run the command again.",
     );
   } finally {
+    clearInterval(watch);
     rmSync(scratch, { recursive: true, force: true });
   }
 }

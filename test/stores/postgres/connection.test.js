@@ -101,7 +101,7 @@ describe.skipIf(!postgresBin())("with a server", () => {
     await restoreTable(target, "My table", file);
     expect(await all()).toEqual(before);
 
-    await filterDump(file, (row) => row.id !== "1");
+    await filterDump(file, (row) => (row.id === "1" ? undefined : { ...row }));
     await database.query(`DROP TABLE "My table"`);
     await restoreTable(target, "My table", file);
     expect(await all()).toEqual(before.slice(1));

@@ -1,6 +1,7 @@
 import { quoteName } from "../../../base/database.js";
 import type { StoreConfig } from "../../../config/schema.js";
 import type { Adapter, Erased, Erasure } from "../../adapter.js";
+import { hasTable } from "../../postgres/catalog.js";
 import { withPostgres } from "../../postgres/connection.js";
 import { pushChanges } from "../changes.js";
 import { entityGoes, eraseHistory, historyBeyondReach, type Plan, planErasure } from "../erase.js";
@@ -10,7 +11,7 @@ import { callServer, findOnServer } from "./api.js";
 import { listWhole } from "./list.js";
 import { describeServer, type Server } from "./server.js";
 import { restoreServer, snapshotServer } from "./snapshot.js";
-import { findInTable, hasTable, pullTable, rowsOf } from "./table.js";
+import { findInTable, pullTable, rowsOf } from "./table.js";
 
 /** A store behind a self-hosted mem0 server. */
 export function openServer(entry: StoreConfig): Omit<Adapter, "verify" | "eraseInSnapshot"> {

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { quoteName } from "../../../base/database.js";
 import { MemtendError } from "../../../base/errors.js";
 import type { Erasure, Values } from "../../adapter.js";
+import { hasTable } from "../../postgres/catalog.js";
 import { withPostgres } from "../../postgres/connection.js";
 import { type DumpedRow, dumpedRows, dumpTable, filterDump, restoreTable } from "../../postgres/dump.js";
 import { addition, type Call } from "../changes.js";
@@ -15,7 +16,7 @@ import { restoreTables } from "../tables.js";
 import { callServer } from "./api.js";
 import { listWhole } from "./list.js";
 import type { Server } from "./server.js";
-import { findInTable, hasTable } from "./table.js";
+import { findInTable } from "./table.js";
 
 /** A server's snapshot has the dumps of its tables or, where they are out of reach, the API's list. */
 const filesIn = (folder: string) => ({
@@ -124,8 +125,10 @@ export async function eraseInServerSnapshot(folder: string, erasure: Erasure): P
     changed ||= goes;
     return !goes;
   };
-  if (existsSync(entities)) await filterDump(entities, (row) => keeps(entityGoes(plan, fromDump(row).payload)));
-  if (existsSync(dump)) await filterDump(dump, (row) => keeps(plan.going.has(row.id ?? "")));
+  const dropFrom = (file: string, goes: (memory: Memory) => boolean) =>
+    filterDump(file, (row) => (keeps(goes(fromDump(row))) ? row : undefined));
+  if (existsSync(entities)) await dropFrom(entities, ({ payload }) => entityGoes(plan, payload));
+  if (existsSync(dump)) await dropFrom(dump, ({ id }) => plan.going.has(id));
   else writeFileSync(list, JSON.stringify(readList(list).filter(({ id }) => keeps(plan.going.has(id)))));
   return changed;
 }

@@ -1,25 +1,17 @@
 import type { Client } from "pg";
 import { quoteName } from "../../../base/database.js";
+import { MemtendError } from "../../../base/errors.js";
 import type { Pull } from "../../adapter.js";
-import { type Postgres, withPostgres } from "../../postgres/connection.js";
-import { type Memory, toRow } from "../memory.js";
+import { hasTable } from "../../postgres/catalog.js";
+import type { Postgres } from "../../postgres/connection.js";
+import { batchesOf, followTable } from "../../postgres/follow.js";
+import { type Memory, type Payload, toRow } from "../memory.js";
 
 /** A server's memories, read without their vectors. It must run inside a transaction, and to its end. */
 export async function* rowsOf(client: Client, table: string, where = "true"): AsyncGenerator<Memory[]> {
-  await client.query(
-    `DECLARE memories NO SCROLL CURSOR FOR
-     SELECT id::text, coalesce(payload, '{}') AS payload FROM ${quoteName(table)} WHERE ${where}`,
-  );
-  for (;;) {
-    const { rows } = await client.query<Memory>("FETCH 1000 FROM memories");
-    if (rows.length === 0) break;
-    yield rows;
-  }
-  await client.query("CLOSE memories");
-}
-
-export async function hasTable(client: Client, table: string): Promise<boolean> {
-  return (await client.query("SELECT to_regclass($1) IS NOT NULL AS found", [quoteName(table)])).rows[0].found;
+  const sql = `SELECT id::text, coalesce(payload, '{}') FROM ${quoteName(table)} WHERE ${where}`;
+  for await (const batch of batchesOf<[string, Payload]>(client, sql))
+    yield batch.map(([id, payload]) => ({ id, payload }));
 }
 
 export async function findInTable(client: Client, table: string, ids: string[]): Promise<Map<string, Memory>> {
@@ -28,30 +20,17 @@ export async function findInTable(client: Client, table: string, ids: string[]):
   return new Map((await client.query<Memory>(sql, [uuids])).rows.map((memory) => [memory.id, memory]));
 }
 
-/** Transaction ids wrap around, and can be compared only within half their range. */
-const COMPARABLE = 2 ** 30;
-
-/**
- * Reads the rows written by any transaction that had not ended at the last pull, so one that commits late is not
- * missed. Only if the count shows a deletion, or the server has restarted, is every row read.
- */
-export function pullTable(postgres: Postgres, table: string, pull: Pull): Promise<string> {
-  return withPostgres(postgres, async (client) => {
-    await client.query("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
-    const { rows } = await client.query<{ origin: string; oldest: string; count: string }>(
-      `SELECT concat_ws(' ', pg_postmaster_start_time(), current_database(), $1::regclass::oid) AS origin,
-         txid_snapshot_xmin(txid_current_snapshot()) AS oldest, count(*) FROM ${quoteName(table)}`,
-      [quoteName(table)],
-    );
-    const { origin, oldest, count } = rows[0] as (typeof rows)[number];
+export function pullTable(postgres: Postgres, table: string, pull: Pull): Promise<string | undefined> {
+  return followTable(postgres, table, pull, async (client) => {
+    if (!(await hasTable(client, table))) {
+      throw new MemtendError(
+        `cannot open store "${postgres.store}": its database has no table "${table}".`,
+        `Correct \`pgvector\` or \`collection\` under [store.${postgres.store}], or bring the table back: memtend restore`,
+      );
+    }
     const put = async (where?: string) => {
       for await (const batch of rowsOf(client, table, where)) pull.put(batch.map((memory) => toRow(memory, true)));
     };
-    const last = JSON.parse(pull.cursor ?? "{}") as { origin?: string; oldest?: string };
-    const comparable = last.origin === origin && Number(oldest) - Number(last.oldest) < COMPARABLE;
-    if (comparable) await put(`age(xmin) <= age('${Number(last.oldest) % 2 ** 32}'::xid)`);
-    if (comparable && pull.size() === Number(count)) pull.keepRest();
-    else await put();
-    return JSON.stringify({ origin, oldest });
+    return { put, compare: put };
   });
 }
