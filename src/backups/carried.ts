@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Config } from "../config/schema.js";
+import { forgottenRows } from "../state/forgotten.js";
 import { readState } from "../state/state.js";
 import { exportTombstones, importTombstones, TOMBSTONES } from "../state/tombstones.js";
 import { watchKeys } from "../state/watch-keys.js";
@@ -8,19 +9,9 @@ import type { BackedUpFile, Backup } from "./manifest.js";
 import { withoutSecrets } from "./public-config.js";
 import { describeFile, seal } from "./seal.js";
 
-export const CONFIG_COPY = "memtend.ini";
+const CONFIG_COPY = "memtend.ini";
 export const FORGOTTEN = "forgotten.json";
 export const WATCH_KEYS = "watch-keys.json";
-
-export interface Forgotten {
-  store: string;
-  id: string;
-  at: string;
-}
-
-export function forgottenRows(config: Config): Forgotten[] {
-  return readState(config, (state) => state.prepare<[], Forgotten>("SELECT store, id, at FROM forgotten").all());
-}
 
 async function write(folder: string, name: string, text: string): Promise<BackedUpFile> {
   writeFileSync(join(folder, name), text, { mode: 0o600 });
@@ -31,7 +22,7 @@ async function write(folder: string, name: string, text: string): Promise<Backed
 export async function writeCarried(config: Config, folder: string): Promise<BackedUpFile[]> {
   return [
     await write(folder, TOMBSTONES, exportTombstones(config)),
-    await write(folder, FORGOTTEN, `${JSON.stringify(forgottenRows(config))}\n`),
+    await write(folder, FORGOTTEN, `${JSON.stringify(readState(config, forgottenRows))}\n`),
     await write(folder, WATCH_KEYS, `${JSON.stringify(readState(config, watchKeys))}\n`),
     ...(config.file ? [await write(folder, CONFIG_COPY, withoutSecrets(readFileSync(config.file, "utf8")))] : []),
   ];

@@ -1,8 +1,9 @@
 import type { Config } from "../config/schema.js";
+import { type Forgotten, forgottenRows } from "../state/forgotten.js";
 import { getSetting, readState, setSetting, withState } from "../state/state.js";
 import { importTombstones, loadTombstones, TOMBSTONES, type Tombstones } from "../state/tombstones.js";
 import { addWatchKeys } from "../state/watch-keys.js";
-import { carriedTexts, FORGOTTEN, type Forgotten, forgottenRows, WATCH_KEYS } from "./carried.js";
+import { carriedTexts, FORGOTTEN, WATCH_KEYS } from "./carried.js";
 import { isOwn, listBackups } from "./catalog.js";
 import type { Backup } from "./manifest.js";
 
@@ -35,7 +36,7 @@ async function carriedForgotten(backups: Backup[]): Promise<Forgotten[]> {
 }
 
 export async function forgottenFacts(config: Config, backups: Backup[]): Promise<Forgotten[]> {
-  return [...forgottenRows(config), ...(await carriedForgotten(unknownLatest(config, backups)))];
+  return [...readState(config, forgottenRows), ...(await carriedForgotten(unknownLatest(config, backups)))];
 }
 
 export async function tombstonesAtHand(config: Config, backups: Backup[]): Promise<Tombstones> {

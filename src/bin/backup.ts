@@ -1,4 +1,4 @@
-import { backup } from "../jobs/backup/backup.js";
+import { backup } from "../index.js";
 import { timer } from "../process/timer.js";
 
 timer(backup);

@@ -1,6 +1,12 @@
 import { stamp } from "../base/time.js";
 import type { State } from "./state.js";
 
+export interface Forgotten {
+  store: string;
+  id: string;
+  at: string;
+}
+
 export function noteForgotten(state: State, store: string, ids: Iterable<string>): void {
   const note = state.prepare("REPLACE INTO forgotten VALUES (?, ?, ?)");
   const now = stamp();
@@ -16,7 +22,6 @@ export function clearForgotten(state: State, store: string, ids: Iterable<string
   })();
 }
 
-/** In a backup taken after a fact was forgotten, its id can only be a new fact's; so `since` is the backup's time. */
-export function forgottenSince(state: State, store: string, since: string): string[] {
-  return state.prepare("SELECT id FROM forgotten WHERE store = ? AND at >= ?").pluck().all(store, since) as string[];
+export function forgottenRows(state: State): Forgotten[] {
+  return state.prepare<[], Forgotten>("SELECT store, id, at FROM forgotten").all();
 }

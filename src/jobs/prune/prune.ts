@@ -5,6 +5,7 @@ import { withState } from "../../state/state.js";
 import type { Store } from "../../stores/sqlite/store.js";
 import { counted, figure, span } from "../../text/figures.js";
 import { shown } from "../../text/shown.js";
+import { finishErasures } from "../erase/finish.js";
 import { type JobOptions, type JobResult, type Run, runJob } from "../job.js";
 import { applyPlan } from "./apply.js";
 import { finishCheckpoint } from "./checkpointer.js";
@@ -35,9 +36,11 @@ export interface PruneReport {
 
 /** Moves expired facts and old history to the trash, and deletes old trash. */
 export function prune(config: Config, options: JobOptions = {}): Promise<JobResult<PruneReport[]>> {
-  return runJob("prune", config, options, (run) => {
+  return runJob("prune", config, options, async (run) => {
     const deadline = performance.now() + config.prune.time_limit;
-    return run.eachStore((store) => pruneStore(run, store, deadline));
+    const reports = await run.eachStore((store) => pruneStore(run, store, deadline));
+    await finishErasures(run);
+    return reports;
   });
 }
 

@@ -4,11 +4,11 @@ import { pastedCommand } from "../../config/pasted-command.js";
 import { Trash } from "../../facts/trash.js";
 import { withStore } from "../../stores/open.js";
 import type { Store } from "../../stores/sqlite/store.js";
+import { tablesByFact } from "../prune/sweep.js";
 import { attachSource, restoreSql } from "./differences.js";
 import { type Outcome, type Restoration, type Staged, some, type Task } from "./plan.js";
 import { savePresent } from "./save.js";
 import { stage } from "./stage.js";
-import { perFactTables } from "./tables.js";
 
 interface Link {
   id: string;
@@ -76,7 +76,7 @@ async function apply(task: Task, store: Store, staged: Store, id: string): Promi
     store.write(task.act, () => {
       for (const link of chainOf(store, id).filter(({ absent, edited }) => absent || edited)) {
         store.prepare(link.absent ? insert : update).run({ id: link.id });
-        for (const table of perFactTables(store)) {
+        for (const table of tablesByFact(store)) {
           store.prepare(`REPLACE INTO main.${table} SELECT * FROM source.${table} WHERE id = ?`).run(link.id);
         }
       }

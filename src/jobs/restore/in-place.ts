@@ -3,9 +3,9 @@ import { Trash } from "../../facts/trash.js";
 import { replaceView, viewState } from "../../stores/sqlite/objects.js";
 import { recordCount } from "../../stores/sqlite/reconcile.js";
 import type { Act, Store } from "../../stores/sqlite/store.js";
+import { tablesByFact } from "../prune/sweep.js";
 import { findDifferences, restoreSql } from "./differences.js";
 import { keepCounters, Schemas } from "./schema.js";
-import { perFactTables } from "./tables.js";
 
 /**
  * Gives a store the contents of the attached `source`, inside the caller's write transaction, so that an agent sees
@@ -59,7 +59,7 @@ function restoreFacts(store: Store, act: Act): void {
   trash.discard(store.column<number>(restoreSql(store, "back_in_store")));
 
   db.prepare(restoreSql(store, "record")).run({ actor: act.actor });
-  const tables = perFactTables(store);
+  const tables = tablesByFact(store);
   const known = tables.map((name) => `+id IN (SELECT id FROM source.${name})`).join(" OR ");
   store.write(act, () => db.exec(restoreSql(store, "marks").replace("PER_FACT", known)));
   for (const name of tables.filter((each) => each !== "memtend_fact" && each !== "memtend_hold")) {

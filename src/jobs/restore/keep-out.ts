@@ -5,8 +5,8 @@ import { isPending, predecessorsOf, successorOf } from "../../facts/chain.js";
 import { Trash } from "../../facts/trash.js";
 import { recordCount } from "../../stores/sqlite/reconcile.js";
 import type { Act, Store } from "../../stores/sqlite/store.js";
+import { tablesByFact } from "../prune/sweep.js";
 import type { Task } from "./plan.js";
-import { perFactTables } from "./tables.js";
 
 const IN_LIST = "IN (SELECT value FROM json_each(?))";
 const ERASED = "memtend_erased(id, created_at, fact)";
@@ -49,7 +49,7 @@ export async function dropErased(task: Task, copy: Store, present?: Store): Prom
     leaveOut(copy, ids, present);
     copy.db.exec(`DELETE FROM memory WHERE id IS NULL AND ${ERASED}`);
     new Trash(copy).discard(trashed);
-    for (const table of perFactTables(copy)) {
+    for (const table of tablesByFact(copy)) {
       copy.prepare(`DELETE FROM ${table} WHERE id ${IN_LIST}`).run(JSON.stringify(ids));
     }
     copy.prepare(`DELETE FROM memtend_log WHERE seq <= ? AND id ${IN_LIST}`).run(head, JSON.stringify(ids));

@@ -1,15 +1,6 @@
 import { type Database, quoteName } from "../../base/database.js";
-import type { Store } from "../../stores/sqlite/store.js";
 
 // Makes the tables of `main` equal to those of the attached `source`, touching only the rows that differ.
-
-/** memtend's tables that hold something about a fact, under its id. */
-export function perFactTables(store: Store): string[] {
-  return store.column<string>(
-    `SELECT t.name FROM main.sqlite_schema AS t, pragma_table_info(t.name, 'main') AS c
-     WHERE t.type = 'table' AND t.name GLOB 'memtend_*' AND c.name = 'id' AND c.pk = 1`,
-  );
-}
 
 /** A table that both sides define alike. */
 export class SharedTable {
