@@ -79,6 +79,7 @@ function manifestSchema() {
     sequence: v.number(),
     created_at: v.pipe(v.string(), v.regex(/^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d$/)),
     state_dir: v.string(),
+    state_id: v.string(),
     stores: v.record(
       v.string(),
       v.looseObject({ kind: v.string(), files, rows: v.number(), drops: v.optional(v.array(drop)) }),
