@@ -1,8 +1,9 @@
+import { listBackups } from "../backups/catalog.js";
+import { tombstonesAtHand } from "../backups/inherit.js";
 import { quoteName } from "../base/database.js";
 import { messageOf } from "../base/errors.js";
 import { sqlBlock } from "../base/sql-files.js";
 import { stamp } from "../base/time.js";
-import { loadTombstones } from "../state/tombstones.js";
 import { inShortTransactions } from "../stores/sqlite/short-transactions.js";
 import type { Act, Store } from "../stores/sqlite/store.js";
 import { decodeRow, encodeRow, type ImportRow, type Standing, type Value } from "./export-file.js";
@@ -97,7 +98,7 @@ async function stage(
 
 async function rowImporter(store: Store): Promise<(row: ImportRow) => Outcome> {
   const { hash } = await import("node:crypto");
-  const tombstones = loadTombstones(store.config);
+  const tombstones = await tombstonesAtHand(store.config, listBackups(store.config));
   const integerIds = hasIntegerIds(store);
   const table = store
     .prepare<{ name: string; required: number }>(

@@ -104,6 +104,20 @@ export class Trash {
     this.discard([seq]);
   }
 
+  /** Gives the stored fact of that id the entry's text, dates and extra columns. Its place in its chain stays. */
+  reword({ seq, id }: TrashEntry): void {
+    const store = this.#store;
+    const own = "subject, fact, source, created_at, confirmed_at, expires_at";
+    store
+      .prepare(`UPDATE memory SET (${own}) = (SELECT ${own} FROM memtend_trash WHERE seq = ?) WHERE id = ?`)
+      .run(seq, id);
+    for (const name of this.#extraColumns) {
+      const update = `UPDATE memory SET ${quoteName(name)} = saved.value FROM memtend_trash_value AS saved`;
+      store.prepare(`${update} WHERE saved.trash = ? AND saved.name = ? AND id = ?`).run(seq, name, id);
+    }
+    this.discard([seq]);
+  }
+
   /** Deletes entries for good. */
   discard(seqs: number[]): void {
     const list = JSON.stringify(seqs);

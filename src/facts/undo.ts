@@ -41,8 +41,11 @@ export function undo(store: Store, ids: string[], { act, expiry }: UndoOptions):
   const exists = (id: string) => store.value("SELECT 1 FROM memory WHERE id = ?", id) === 1;
   return store.write(act, () => {
     const asked = newestById(trashEntries(store, `id ${IN_LIST}`, JSON.stringify(ids)));
+    // A restore leaves a newer text in the trash, under an id that stays.
+    const reworded = [...asked.values()].filter((entry) => entry.reason === "restore" && exists(entry.id));
+    for (const entry of reworded) trash.reword(entry);
     for (const id of ids) {
-      if (exists(id))
+      if (exists(id) && asked.get(id)?.reason !== "restore")
         throw new MemtendError(
           `cannot bring back ${id}: a fact with that id is in the store.`,
           `See it: memtend history ${shellWord(id)}`,
@@ -74,7 +77,7 @@ export function undo(store: Store, ids: string[], { act, expiry }: UndoOptions):
       // Or tonight's prune would take it again.
       if (entry.reason === "history") restartHistory(store, entry.id);
     }
-    return { ids: entries.map((entry) => entry.id), current, ...cascaded(store, entries) };
+    return { ids: [...reworded, ...entries].map((entry) => entry.id), current, ...cascaded(store, entries) };
   });
 }
 

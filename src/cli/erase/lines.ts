@@ -40,6 +40,9 @@ export function receiptLines({ erased, places, searched, beyondReach, complete }
     "Beyond memtend's reach:",
     ...beyondReach.map((line) => shown(`  ${line}`)),
     ...(complete ? [] : ["The erase is incomplete."]),
+    ...(places.some(({ result }) => result === "remains")
+      ? ["What remains is yours to remove. To search again afterwards: memtend erase --matching -"]
+      : []),
     ...(unfinished ? ["The nightly prune finishes the work. To finish it sooner, run this command again."] : []),
   ];
 }

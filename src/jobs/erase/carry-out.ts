@@ -42,7 +42,11 @@ export async function carryOut(config: Config, sought: Sought, act: Act): Promis
   await attempt(state, () => {
     for (const work of works)
       purgeEvidence(config, { store: work.entry.name, ids: goneIds(work), matches: work.matches });
-    withState(config, (open) => eraseInRecords(open, sought));
+    withState(config, (open) => {
+      eraseInRecords(open, sought);
+      // `secure_delete` misses the copies that a page keeps of cells which were moved within it.
+      open.exec("VACUUM");
+    });
     state.changed = true;
   });
   const digests = place("saved digests", names, [join(config.state_dir, "digests")]);

@@ -1,4 +1,5 @@
-import { join } from "node:path";
+import { readdirSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { codeOf, MemtendError, messageOf } from "../../base/errors.js";
 import type { Config } from "../../config/schema.js";
 import { hold } from "../../facts/holds.js";
@@ -15,12 +16,20 @@ import type { Work } from "./work.js";
 
 const withSidecars = (file: string) => ["", "-wal", "-shm", "-journal"].map((suffix) => file + suffix);
 
+/** Such as a damaged file that a restore has put aside. They can be searched, but not cleared. */
+function copiesBeside(file: string): string[] {
+  return readdirSync(dirname(file))
+    .map((name) => join(dirname(file), name))
+    .filter((path) => path.startsWith(`${file}.`));
+}
+
 /** Erases in a store, in its mirror if it has one, and in its search index. */
 export async function eraseLive(config: Config, work: Work, act: Act, beyondReach: string[]): Promise<Place[]> {
   const { name, kind } = work.entry;
   const parts = kind === "sqlite" ? "table, trash, free pages and WAL" : "its files and its mirror";
   const own = place(`store "${name}" (${parts})`, [name], []);
   const index = place(`search index of "${name}"`, [name], withSidecars(join(config.state_dir, "index", `${name}.db`)));
+  const beside = place(`copies beside store "${name}"`, [name], []);
 
   await attempt(own, () =>
     withStore(config, work.entry, { doing: "erase in" }, async (store) => {
@@ -28,6 +37,7 @@ export async function eraseLive(config: Config, work: Work, act: Act, beyondReac
       const file = store.value<string>("SELECT file FROM pragma_database_list WHERE name = 'main'") as string;
       own.paths.push(...withSidecars(file));
       own.databases.push(file);
+      beside.paths.push(...copiesBeside(file));
       await attempt(own, async () => {
         try {
           await removeLive(store, work, act, own, beyondReach);
@@ -50,7 +60,7 @@ export async function eraseLive(config: Config, work: Work, act: Act, beyondReac
       });
     }),
   );
-  return [own, index];
+  return beside.paths.length > 0 ? [own, beside, index] : [own, index];
 }
 
 async function removeLive(store: Store, work: Work, act: Act, own: Place, beyondReach: string[]): Promise<void> {
@@ -68,8 +78,8 @@ async function removeLive(store: Store, work: Work, act: Act, own: Place, beyond
       : "";
     if (erased.waiting) own.unfinished = `${erased.waiting}.${again}`;
   }
-  // Deleted in the ordinary way, the facts are queued for `apply`.
-  own.changed = own.unfinished ? remove() : mirrorOf(store).following(remove);
+  // Never queued as an ordinary delete, which would write the text into the store's history again.
+  own.changed = mirrorOf(store).following(remove);
 }
 
 function holdMeanwhile(store: Store, work: Work, act: Act): void {

@@ -24,7 +24,10 @@ export async function prepareSqlite(task: Task): Promise<Restoration> {
   let plan: Restoration["plan"] | undefined;
   try {
     staged = await stage(task, present.found === "sound" ? present.store : undefined);
-    if (present.store) plan = compare(task, present.store, staged.store, present.found);
+    // This reads the list of free pages: the one part whose damage a backup of the present state doesn't show.
+    if (present.store?.value("PRAGMA quick_check(sqlite_schema)") === "ok") {
+      plan = compare(task, present.store, staged.store, present.found);
+    }
   } catch (error) {
     if (!isDamage(error) || !present.store) throw error;
     staged ??= await stage(task);
