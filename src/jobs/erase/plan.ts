@@ -85,7 +85,7 @@ function planStore(store: Store, wanted: Wanted): StorePlan {
       keys: own ? [] : storeIds(store, leaving),
       users: wanted.userId === undefined ? [] : [wanted.userId],
     },
-    pause: own ? Math.max(100, statSync(store.db.name).size / REBUILD_SPEED) : 0,
+    pause: own || store.entry.kind === "postgres" ? Math.max(100, statSync(store.db.name).size / REBUILD_SPEED) : 0,
   };
 }
 

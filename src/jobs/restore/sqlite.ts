@@ -24,10 +24,8 @@ export async function prepareSqlite(task: Task): Promise<Restoration> {
   let plan: Restoration["plan"] | undefined;
   try {
     staged = await stage(task, present.found === "sound" ? present.store : undefined);
-    // This reads the list of free pages: the one part whose damage a backup of the present state doesn't show.
-    if (present.store?.value("PRAGMA quick_check(sqlite_schema)") === "ok") {
+    if (present.store && freePagesAreSound(present.store))
       plan = compare(task, present.store, staged.store, present.found);
-    }
   } catch (error) {
     if (!isDamage(error) || !present.store) throw error;
     staged ??= await stage(task);
@@ -38,6 +36,11 @@ export async function prepareSqlite(task: Task): Promise<Restoration> {
   plan ??= { found: present.found === "missing" ? "missing" : "damaged", back: everyFact(store) };
   const damaged = plan.found === "damaged";
   return { plan, staged, apply: () => apply(task, store, damaged) };
+}
+
+/** They are the one part whose damage a backup of the present state doesn't show. */
+function freePagesAreSound(store: Store): boolean {
+  return store.value("PRAGMA quick_check(sqlite_schema)") === "ok";
 }
 
 function compare(task: Task, present: Store, staged: Store, found: "sound" | "unusable") {

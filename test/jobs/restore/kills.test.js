@@ -36,7 +36,7 @@ test("killed at 100 points, a restore leaves the old store or the new, and ends 
   });
 });
 
-test("killed while it replaces a damaged file, it keeps that file, and ends when run again", {
+test("killed at 25 points of replacing a damaged file, it keeps that file, and ends when run again", {
   timeout: 900_000,
 }, async () => {
   const { site, textOf, backedUp } = await changedSite();
