@@ -1,11 +1,10 @@
 // A plain store and its agent, with no maintenance. The other two ways build on it.
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { root } from "../bench/measure.mjs";
 import { stamp } from "./calendar.mjs";
 import { Ledger } from "./ledger.mjs";
 import { filesUnder } from "./machine.mjs";
-
-export const root = join(import.meta.dirname, "../..");
 
 export function literal(value = null) {
   return typeof value === "string" ? `'${value.replaceAll("'", "''")}'` : String(value);

@@ -6,7 +6,7 @@ export function xdgConfigHome(): string {
   return process.env.XDG_CONFIG_HOME || join(homedir(), ".config");
 }
 
-export function xdgStateHome(): string {
+function xdgStateHome(): string {
   return process.env.XDG_STATE_HOME || join(homedir(), ".local/state");
 }
 

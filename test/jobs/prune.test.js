@@ -266,7 +266,7 @@ describe("limits", () => {
 
   test("what extra_sql deletes goes to the trash with its cascade, and comes back together", async () => {
     const site = createSite({ ini: "[prune]\nextra_sql = extra.sql" });
-    site.write("extra.sql", "\ufeff-- scratch notes\r\nDELETE FROM memory WHERE subject = 'scratch';\r\n");
+    site.write("extra.sql", "\ufeff-- scratch notes\rDELETE FROM memory WHERE subject = 'scratch';\r\n");
     site.agent.insert({ id: "b", subject: "scratch" });
     site.agent.insert({ id: "a", superseded_by: "b" });
     site.agent.insert({ id: "other", subject: "scratch" });

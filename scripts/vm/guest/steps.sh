@@ -8,19 +8,21 @@ jobs=(backup check prune digest)
 
 # Runs the commands on stdin as one test, which the first to fail ends.
 step() {
-  local commands began=$SECONDS
+  local commands began
+  began=$(seconds_up)
   commands=$(cat)
   (set -e; trap 'echo "failed: $BASH_COMMAND"' ERR; eval "$commands") >/run/step.log 2>&1 </dev/null
   # Inside a condition, bash would ignore set -e.
   # shellcheck disable=SC2181
   if [ $? = 0 ]; then
-    echo "pass $1 ($((SECONDS - began)) s)"
+    echo "pass $1 ($(($(seconds_up) - began)) s)"
   else
     echo "FAIL $1"
     { tail -n 40 /run/step.log; journalctl --quiet --unit='memory-*' --lines=15 --output=cat; } | sed 's/^/    /'
   fi
 }
 
+seconds_up() { cut -d. -f1 /proc/uptime; }
 not() { ! "$@"; }
 is() { [ "$1" = "$2" ] || { echo "expected '$2', got '$1'"; false; }; }
 said() { grep -qF -- "$1" /run/step.log; }

@@ -60,7 +60,8 @@ export async function runExtraSql(store: Store, file: string, deadline: number):
 
 function readSql(file: string): string {
   try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
+    // For SQLite, only a line feed ends a comment.
+    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file)).replace(/\r\n?/g, "\n");
   } catch (error) {
     throw usageError(
       `cannot read ${file}: ${messageOf(error)}.`,
