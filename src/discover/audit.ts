@@ -16,7 +16,8 @@ const ages = {
 export interface Audit {
   /** The facts that have not been replaced or expired, by the time since they were confirmed or written. */
   ages: Record<string, number>;
-  findings: (Finding & { ids?: string[] })[];
+  /** With the first few facts of each; for notes, also their `FILE:LINE`. */
+  findings: (Finding & { ids?: string[]; lines?: string[] })[];
 }
 
 /** What is wrong with the facts of any store. */
@@ -47,6 +48,7 @@ export function auditFacts(store: Store): Audit {
   );
   for (const row of rows.iterate()) if (holdsCredential(row)) credentials.push(row.id);
   const trashed = store.column<string>("SELECT id FROM memtend_trash");
+  const lineOf = (id: string) => store.value<string>("SELECT substr(source, 6) FROM memory WHERE id = ?", id) ?? id;
 
   const found: [topic: string, ids: string[], sentence: (count: number) => string][] = [
     ["credentials", credentials, (count) => `${counted(count, "fact holds", "facts hold")} a credential`],
@@ -77,6 +79,7 @@ export function auditFacts(store: Store): Audit {
         count: ids.length,
         text: `${sentence(ids.length)}.`,
         ids: ids.slice(0, EXAMPLES),
+        ...(store.entry.kind === "notes" && { lines: ids.slice(0, EXAMPLES).map(lineOf) }),
       })),
   };
 }
@@ -84,6 +87,6 @@ export function auditFacts(store: Store): Audit {
 export function describeAges({ ages }: Audit): string {
   return Object.entries(ages)
     .filter(([, count]) => count > 0)
-    .map(([age, count]) => `${figure(count)} ${age}`)
-    .join(", ");
+    .map(([age, count]) => `${age}: ${figure(count)}`)
+    .join("; ");
 }

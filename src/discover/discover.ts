@@ -1,9 +1,8 @@
 import { existsSync, readdirSync, realpathSync } from "node:fs";
-import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import type { Places } from "../stores/adapter.js";
 import { loadKind, mirroredKinds } from "../stores/kinds.js";
-import { type FoundStore, sectionName, sqliteStore } from "./found.js";
+import { type FoundStore, placesHere, sectionName, sqliteStore } from "./found.js";
 import { sqliteShape } from "./sqlite-file.js";
 import { type Survey, survey } from "./survey.js";
 
@@ -17,7 +16,7 @@ export interface DiscoverOptions {
 
 /** Looks in the usual places, and reads each store that it finds. It changes nothing. Root looks in every home. */
 export async function discover(options: DiscoverOptions = {}): Promise<Survey[]> {
-  const places = { home: homedir(), cwd: process.cwd(), root: "/", env: process.env, ...options.places };
+  const places = { ...placesHere(), ...options.places };
   places.root = resolve(places.root);
   const otherHomes = process.getuid?.() === 0 ? entriesOf(join(places.root, "home")) : [];
   const found = await discoverSqlite(places);
@@ -28,11 +27,16 @@ export async function discover(options: DiscoverOptions = {}): Promise<Survey[]>
     }
   }
 
-  const seen = new Set<string>();
+  // Of two sightings of one store, the fuller stands: only its owner's home has its history.
+  const distinct = new Map<string, FoundStore>();
+  for (const store of found) {
+    const { path, vectors, collection } = store.keys;
+    const key = [store.kind, realpathSync(path), vectors, collection].join();
+    if (Object.keys(store.keys).length > Object.keys(distinct.get(key)?.keys ?? {}).length) distinct.set(key, store);
+  }
   const names = new Set<string>();
   const surveys: Survey[] = [];
-  for (const store of found) {
-    if (seen.size === seen.add(`${store.kind} ${realpathSync(store.keys.path)} ${store.keys.vectors}`).size) continue;
+  for (const store of distinct.values()) {
     let name = sectionName(store.name);
     for (let copy = 2; names.has(name); copy++) name = `${sectionName(store.name)}-${copy}`;
     names.add(name);

@@ -1,11 +1,11 @@
 import { existsSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { homedir, tmpdir } from "node:os";
 import { basename, extname, join } from "node:path";
 import { MemtendError } from "../base/errors.js";
 import { iniLine } from "../config/ini-text.js";
 import { parseConfig } from "../config/load.js";
 import type { Config, StoreConfig } from "../config/schema.js";
-import type { Found } from "../stores/adapter.js";
+import type { Found, Places } from "../stores/adapter.js";
 import { loadKind, mirroredKinds } from "../stores/kinds.js";
 import { withStore } from "../stores/open.js";
 import { Store } from "../stores/sqlite/store.js";
@@ -14,6 +14,10 @@ import { readSqlite, sqliteShape } from "./sqlite-file.js";
 
 /** A store that no config need name. */
 export type FoundStore = Found & { kind: StoreConfig["kind"] };
+
+export function placesHere(): Places {
+  return { home: homedir(), cwd: process.cwd(), root: "/", env: process.env };
+}
 
 export function sectionName(suggestion: string): string {
   const name = suggestion
@@ -39,15 +43,16 @@ export async function recognise(path: string): Promise<FoundStore | undefined> {
     throw new MemtendError(`${path} does not exist.`, "Check the path, or find your stores: memtend discover");
   if ((await sqliteShape(path)) === "store") return sqliteStore(path);
   for (const kind of mirroredKinds()) {
-    const found = await (await loadKind(kind)).recognise?.(path);
+    const found = await (await loadKind(kind)).recognise?.(path, placesHere());
     if (found) return { ...found, kind };
   }
   return undefined;
 }
 
-export function isSameStore(entry: Pick<StoreConfig, "kind" | "path">, { kind, keys }: FoundStore): boolean {
+export function isSameStore(entry: StoreConfig, { kind, keys }: FoundStore): boolean {
   return (
     entry.kind === kind &&
+    (keys.collection === undefined || keys.collection === entry.collection) &&
     entry.path !== undefined &&
     existsSync(entry.path) &&
     realpathSync(entry.path) === realpathSync(keys.path)

@@ -7,7 +7,7 @@ import { type Survey, survey } from "./survey.js";
 
 export interface Inspection {
   path: string;
-  /** The file itself if it is SQLite; for a store's folder, each SQLite file of the store. */
+  /** The file itself if it is SQLite; for mem0's folder, its history. */
   databases: Overview[];
   /** Null for a SQLite file that is no store that memtend knows. */
   store: Survey | null;
@@ -20,7 +20,9 @@ export async function inspect(typed: string): Promise<Inspection> {
     const found = await recognise(path);
     const store = found ? await survey(found) : null;
     const databases: Overview[] = [];
-    for (const file of (await sqliteShape(path)) ? [path] : store?.kind === "mem0" ? store.files : []) {
+    // A vector file's rows say nothing to a reader, and the audit has counted them.
+    const histories = store?.kind === "mem0" ? [store.keys.history ?? []].flat() : [];
+    for (const file of (await sqliteShape(path)) ? [path] : histories) {
       if (await sqliteShape(file)) databases.push(await readSqlite(file, (db) => overviewOf(db, file)));
     }
     if (store || databases.length > 0) return { path, databases, store };

@@ -1,27 +1,15 @@
-import { accessSync, constants, copyFileSync, existsSync, mkdtempSync, realpathSync, rmSync, statSync } from "node:fs";
+import { constants, copyFileSync, existsSync, mkdtempSync, realpathSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { type Database, openDatabase } from "../base/database.js";
 import { codeOf } from "../base/errors.js";
+import { canTidyUp, hasJournal } from "../stores/files/sqlite.js";
 
-function isWritable(path: string): boolean {
-  try {
-    accessSync(path, constants.W_OK);
-    return true;
-  } catch {
-    return false;
-  }
-}
-
-/**
- * Reads a SQLite file, and leaves it and its folder as they are. A read-write connection would fold in a `-wal` or a
- * journal that it finds; a read-only one leaves behind a `-wal` that it had to create, or can't create it at all.
- */
+/** Reads a SQLite file, and leaves it and its folder as they are; if need be, by reading a copy. */
 export async function readSqlite<T>(link: string, work: (db: Database) => T | Promise<T>): Promise<T> {
   const path = realpathSync(link);
-  const readonly = existsSync(`${path}-wal`) || existsSync(`${path}-journal`);
-  const scratch =
-    readonly || (isWritable(path) && isWritable(dirname(path))) ? undefined : mkdtempSync(join(tmpdir(), "memtend-"));
+  const readonly = hasJournal(path);
+  const scratch = readonly || canTidyUp(path) ? undefined : mkdtempSync(join(tmpdir(), "memtend-"));
   let db: Database | undefined;
   try {
     if (scratch) copyFileSync(path, join(scratch, "copy.db"), constants.COPYFILE_FICLONE);

@@ -7,7 +7,7 @@ import { withAdapter } from "../stores/kinds.js";
 import { mirrorOf } from "../stores/mirror/mirror.js";
 import { standing } from "../stores/mirror/standing.js";
 import { findAccount } from "../systemd/account.js";
-import { counted } from "../text/figures.js";
+import { figure } from "../text/figures.js";
 import { type Audit, auditFacts } from "./audit.js";
 import { type FoundStore, readFound, sectionName, sectionOf, withConfigFor } from "./found.js";
 import { residueOf } from "./residue.js";
@@ -51,7 +51,8 @@ export async function survey(found: FoundStore, auditUpTo = Number.POSITIVE_INFI
         ? sqliteFiles(keys.path)
         : await withConfigFor(found, (config, entry) => withAdapter(config, entry, (adapter) => adapter.files()));
     result.bytes = result.files.reduce((sum, file) => sum + (statSync(file, { throwIfNoEntry: false })?.size ?? 0), 0);
-    result.risks.unshift(...fileRisks(keys.path, result.files, result.risks));
+    if (result.risks.some(({ topic }) => topic === "lost")) return result;
+    result.risks.unshift(...placeRisks(keys.path, result.files));
     await readFound(found, async (store) => {
       result.facts = store.value<number>("SELECT count(*) FROM memory") ?? 0;
       result.risks.push(...(standing(store)?.problems ?? []).map((text) => ({ topic: "unreadable-part", text })));
@@ -61,33 +62,28 @@ export async function survey(found: FoundStore, auditUpTo = Number.POSITIVE_INFI
         ...(kind === "sqlite" ? residueOf(store.db) : ((await mirrorOf(store).adapter.audit?.()) ?? [])),
       );
     });
+    // Notes are written to be shared, unless one holds a credential.
+    const shared = kind === "notes" && !result.audit?.findings.some(({ topic }) => topic === "credentials");
+    result.risks.push(...exposure(result.files, shared));
   } catch (error) {
     result.risks.push({ topic: "unreadable", text: explain(error, `read ${keys.path}`).message.replace(/^c/, "C") });
   }
   return result;
 }
 
-function fileRisks(path: string, files: string[], known: Finding[]): Finding[] {
+function placeRisks(path: string, files: string[]): Finding[] {
   const outside = files.filter((file) => relative(path, file).startsWith("..") && !file.startsWith(`${path}-`));
   const fleeting = [path, ...outside].map(placeRisk).find(Boolean);
+  return fleeting ? [{ topic: "temporary", text: fleeting.text }] : [];
+}
+
+function exposure(files: string[], shared: boolean): Finding[] {
   const open = (bit: number) => files.filter((file) => isOpenToAll(file, bit)).length;
-  const exposures: [topic: string, count: number, verb: string][] = [
-    ["world-writable", open(0o002), "write to"],
-    ["world-readable", open(0o004), "read"],
-  ];
-  return [
-    ...(fleeting && !known.some(({ topic }) => topic === "temporary")
-      ? [{ topic: "temporary", text: fleeting.text }]
-      : []),
-    ...exposures
-      .filter(([, count]) => count > 0)
-      .slice(0, 1)
-      .map(([topic, count, verb]) => ({
-        topic,
-        count,
-        text: `Any user of this machine can ${verb} ${files.length > 1 ? counted(count, "file of it", "of its files") : "it"}.`,
-      })),
-  ];
+  const [topic, verb, count] = open(0o002)
+    ? ["world-writable", "write to", open(0o002)]
+    : ["world-readable", "read", shared ? 0 : open(0o004)];
+  const what = count < files.length ? `${figure(count)} of its files` : "it";
+  return count > 0 ? [{ topic, count, text: `Any user of this machine can ${verb} ${what}.` }] : [];
 }
 
 function isOpenToAll(path: string, bit: number): boolean {

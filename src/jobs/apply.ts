@@ -1,8 +1,7 @@
-import { Exit, type ExitCode, explain, worstExit } from "../base/errors.js";
-import { silent } from "../base/log.js";
-import { chooseStores } from "../config/load.js";
+import { Exit, type ExitCode, worstExit } from "../base/errors.js";
 import type { Config } from "../config/schema.js";
-import type { JobOptions } from "./job.js";
+import { finishErasures } from "./erase/finish.js";
+import { type JobOptions, Run } from "./job.js";
 
 export interface ApplyOptions extends JobOptions {
   /** Take it that a store which has lost all its facts is meant to be empty. */
@@ -24,20 +23,20 @@ export async function apply(
   config: Config,
   options: ApplyOptions = {},
 ): Promise<{ exitCode: ExitCode; stores: Applied[] }> {
-  const { dryRun, acceptEmpty, log = silent } = options;
   const { applyWaiting } = await import("../stores/mirror/sync.js");
+  const run = new Run("prune", config, options);
+  const { dryRun, log } = run;
   const stores: Applied[] = [];
-  const codes: ExitCode[] = [];
-  for (const entry of chooseStores(config, options.store).filter(({ kind }) => kind !== "sqlite")) {
+  for (const entry of run.stores.filter(({ kind }) => kind !== "sqlite")) {
     try {
-      const applied = await applyWaiting(config, entry, { dryRun, acceptEmpty, log });
+      const applied = await applyWaiting(config, entry, { dryRun, acceptEmpty: options.acceptEmpty, log });
       stores.push({ store: entry.name, ...applied });
-      if (applied.waiting > 0 && !dryRun) codes.push(Exit.attention);
     } catch (error) {
-      const { message, next, exitCode } = explain(error, `change store "${entry.name}"`);
-      log("error", `${message} ${next}`);
-      codes.push(exitCode);
+      run.fail(error, `change store "${entry.name}"`);
     }
   }
-  return { exitCode: worstExit(codes), stores };
+  // This may be the only moment at which a Python agent's lock is free. It comes last, since a change takes a backup.
+  await finishErasures(run);
+  const waits = !dryRun && stores.some(({ waiting }) => waiting > 0);
+  return { exitCode: worstExit([run.exitCode, waits ? Exit.attention : Exit.done]), stores };
 }

@@ -174,5 +174,5 @@ export interface Kind {
   open(entry: StoreConfig, config: Config): Adapter | Promise<Adapter>;
   discover?(places: Places): Promise<Found[]>;
   /** For `inspect` and `import`: the store that this file or folder is, or is part of. */
-  recognise?(path: string): Promise<Found | undefined>;
+  recognise?(path: string, places: Places): Promise<Found | undefined>;
 }

@@ -15,7 +15,7 @@ export const inspectCommand = command({
     print(args, inspection, ({ databases, store }) =>
       [
         ...databases.flatMap((database) => [...describe(database), ""]),
-        ...(store ? [...surveyLines(store, true), "", ...store.config.split("\n").map(visible), ""] : []),
+        ...(store ? [...surveyLines(store, false), "", ...store.config.split("\n").map(visible), ""] : []),
       ].slice(0, -1),
     );
     if (inspection.store?.facts !== null) return Exit.done;

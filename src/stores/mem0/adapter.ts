@@ -45,5 +45,5 @@ export const kind: Kind = {
     });
   },
   discover: async (places) => discoverMem0(places),
-  recognise: async (path) => recogniseMem0(path),
+  recognise: async (path, places) => recogniseMem0(path, places),
 };

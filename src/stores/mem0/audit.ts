@@ -12,7 +12,7 @@ export function auditFiles({ vectors, entities, history }: Layout): Finding[] {
   for (const points of memoriesIn(vectors)) for (const { id } of points) stored.add(id);
   const findings: Finding[] = [];
   const note = (topic: string, count: number, [one, many]: [string, string], where: string) => {
-    const text = `${counted(count, one, many)} can still be read in ${where}`;
+    const text = `${counted(count, one, many)} can still be read in ${where}.`;
     if (count > 0) findings.push({ topic, count, text });
   };
 

@@ -23,6 +23,19 @@ interface AgentConfig {
   disableHistory?: boolean;
 }
 
+function agentConfig({ mem0_config }: StoreConfig): AgentConfig | undefined {
+  return mem0_config ? (JSON.parse(new TextDecoder().decode(readFileSync(mem0_config))) ?? {}) : undefined;
+}
+
+/** A config that can't be read is reported by the first change that needs it. */
+export function keepsNoHistory(entry: StoreConfig): boolean {
+  try {
+    return agentConfig(entry)?.disableHistory === true;
+  } catch {
+    return false;
+  }
+}
+
 const waiting = (reason: string): Answer => ({ status: "waiting", reason });
 
 /** Makes the calls through the agent's own mem0, so that vectors, history and entities change as it expects. */
@@ -35,7 +48,7 @@ export async function callInChild(entry: StoreConfig, layout: Layout, calls: Cal
   if (!command) return all(`changes go through the agent's mem0; ${set(layout.qdrant ? "python" : "node_project")}`);
   let agent: AgentConfig | undefined;
   try {
-    if (entry.mem0_config) agent = JSON.parse(new TextDecoder().decode(readFileSync(entry.mem0_config))) ?? {};
+    agent = agentConfig(entry);
   } catch (error) {
     // A syntax error quotes the file, which may hold a key.
     return all(`cannot read ${entry.mem0_config}: ${codeOf(error) || "it must be JSON, saved as UTF-8"}`);

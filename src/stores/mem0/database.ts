@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { type Database, openDatabase } from "../../base/database.js";
 import { SECOND } from "../../base/time.js";
+import { canTidyUp, hasJournal } from "../files/sqlite.js";
 
 /** The tables that mem0 keeps in a file of each kind. Any others there are the agent's, and are left alone. */
 export const VECTOR_TABLES = ["vectors", "memory_migrations", "points"];
@@ -9,12 +10,13 @@ export const HISTORY_TABLES = ["memory_history", "history", "messages"];
 /** How long mem0 waits for a lock before its call fails. We wait as long for it. */
 export const BUSY_TIMEOUT = 5 * SECOND;
 
-export function openFile(file: string, readonly = true): Database {
+export function openFile(file: string, reading = true): Database {
+  const readonly = reading && (hasJournal(file) || !canTidyUp(file));
   return openDatabase(file, { readonly, fileMustExist: true, timeout: BUSY_TIMEOUT });
 }
 
-export function withFile<T>(file: string, work: (db: Database) => T, readonly = true): T {
-  const db = openFile(file, readonly);
+export function withFile<T>(file: string, work: (db: Database) => T, reading = true): T {
+  const db = openFile(file, reading);
   try {
     return work(db);
   } finally {

@@ -2,57 +2,62 @@ import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Finding, Found, Places } from "../adapter.js";
 import { withFile } from "./database.js";
-import { historyTable } from "./history.js";
-import { collectionsIn, isQdrant, readMeta, VECTOR_FILE } from "./layout.js";
-import { isVectorFile } from "./points.js";
+import { historyTable, idsInHistory } from "./history.js";
+import { collectionsIn, isQdrant, pythonLayout, readMeta, VECTOR_FILE } from "./layout.js";
+import { isVectorFile, memoriesIn } from "./points.js";
 
-/** A file that can't be read as SQLite is not what we are looking for. */
-function orFalse(test: () => boolean): boolean {
+/** A file that can't be read is not what we are looking for. */
+function attempt<T>(look: () => T): T | undefined {
   try {
-    return test();
+    return look();
   } catch {
-    return false;
+    return undefined;
   }
 }
 
-const holdsVectors = (file: string) => orFalse(() => withFile(file, isVectorFile));
+const holdsVectors = (file: string) => attempt(() => withFile(file, isVectorFile));
 
+/** Erase and restore would rewrite it, so a history in another folder must know one of these memories. */
+function belongTogether(history: string, vectors: string): boolean {
+  const known = idsInHistory(history);
+  let empty = true;
+  for (const points of existsSync(vectors) ? memoriesIn(vectors) : []) {
+    if (points.some(({ id }) => known.has(id))) return true;
+    empty &&= points.length === 0;
+  }
+  return empty;
+}
+
+/** The stores in a vector file or Qdrant folder. `folders` are where their history and their mem0 may be. */
 function describe(vectors: string, folders: string[]): Found[] {
-  const python = isQdrant(vectors);
+  const python = !vectors.endsWith(".db") && !holdsVectors(vectors);
   const [name, table] = python ? ["history.db", "history"] : ["memory.db", "memory_history"];
-  const history = folders
-    .map((folder) => join(folder, name))
-    .find((file) => orFalse(() => historyTable(file) === table));
-  // The folder above a Qdrant folder may be /tmp, which is not the store's.
-  const path = python && (!history || dirname(history) !== dirname(vectors)) ? vectors : dirname(vectors);
   const runner = python
     ? folders.flatMap((folder) => [".venv", "venv"].map((venv) => join(folder, venv, "bin/python"))).find(existsSync)
     : folders.find((folder) => existsSync(join(folder, "node_modules/mem0ai")));
-  const keys = {
-    path,
-    vectors,
-    ...(history && { history }),
-    ...(runner && { [python ? "python" : "node_project"]: runner }),
-  };
-  const where = python ? "in MEM0_DIR or ~/.mem0" : "in the agent's working folder";
-  const risks: Finding[] = history
-    ? []
-    : [
-        {
-          topic: "no-history",
-          text: `its ${name}, usually ${where}, was not found; set \`history\`, or backups and erase miss it`,
-        },
-      ];
-  if (!python) return [{ name: "mem0", keys, risks }];
+  const collections = python ? (attempt(() => collectionsIn(vectors)) ?? ["mem0"]) : ["mem0"];
 
-  const { collections } = readMeta(vectors);
-  return collectionsIn(vectors).map((collection) => {
-    const { vectors: settings, sparse_vectors } = collections[collection] ?? {};
-    const text = "it was made without on_disk = true, and mem0 up to 1.0.7 then wipes it at every start";
+  return collections.map((collection) => {
+    const file = python ? pythonLayout(vectors, collection, "").vectors : vectors;
+    const beside = (history: string) => [vectors, dirname(vectors)].includes(dirname(history));
+    const history = folders
+      .map((folder) => join(folder, name))
+      .find((each) => attempt(() => historyTable(each) === table && (beside(each) || belongTogether(each, file))));
+    // The folder above a Qdrant folder may be /tmp, which is not the store's.
+    const path = python && !(history && dirname(history) === dirname(vectors)) ? vectors : dirname(vectors);
+    const settings = attempt(() => readMeta(vectors).collections[collection]);
+    const text = "It was made without on_disk = true, and mem0 up to 1.0.7 then wipes it at every start.";
+    const wiped = python && settings && !settings.vectors?.on_disk && !settings.sparse_vectors;
     return {
-      name: collection === "mem0" ? "mem0" : `mem0-${collection.replace(/[^\w-]/g, "-").slice(0, 50)}`,
-      keys: { ...keys, collection },
-      risks: settings?.on_disk || sparse_vectors ? risks : [...risks, { topic: "wiped-at-start", text }],
+      name: collection === "mem0" ? "mem0" : `mem0-${collection}`,
+      keys: {
+        path,
+        ...((python || basename(vectors) !== VECTOR_FILE) && { vectors }),
+        ...(history && { history }),
+        ...((collections.length > 1 || collection !== "mem0") && { collection }),
+        ...(runner && { [python ? "python" : "node_project"]: runner }),
+      },
+      risks: wiped ? [{ topic: "wiped-at-start", text }] : [],
     };
   });
 }
@@ -62,28 +67,53 @@ function vectorsIn(folder: string): string[] {
   return [...npm, ...[folder, join(folder, "qdrant")].filter(isQdrant)];
 }
 
-export function discoverMem0({ home, cwd, root, env }: Places): Found[] {
+function usualPlaces({ home, cwd, root, env }: Places) {
   const own = [...(env.MEM0_DIR ? [resolve(cwd, env.MEM0_DIR)] : []), join(home, ".mem0")];
   const projects = [cwd, join(root, "srv/agent")];
   const temporary = [join(root, "tmp"), ...(env.TMPDIR ? [env.TMPDIR] : [])].map((folder) => join(folder, "qdrant"));
-  const inDefaultPlace = new Set([...own.flatMap(vectorsIn), ...temporary.filter(isQdrant)]);
-  return [...new Set([...inDefaultPlace, ...projects.flatMap(vectorsIn)])].flatMap((vectors) => {
-    const near = temporary.includes(vectors) ? [] : [dirname(vectors)];
-    return describe(vectors, [...near, ...own, ...(inDefaultPlace.has(vectors) ? projects : [])]);
-  });
+  return { own, projects, temporary };
+}
+
+export function discoverMem0(places: Places): Found[] {
+  const { own, projects, temporary } = usualPlaces(places);
+  const all = new Set([...own.flatMap(vectorsIn), ...temporary.filter(isQdrant), ...projects.flatMap(vectorsIn)]);
+  const found = [...all].flatMap((vectors) =>
+    describe(vectors, [...(temporary.includes(vectors) ? [] : [dirname(vectors)]), ...own, ...projects]),
+  );
+  const alone = [...new Set(own)]
+    .map((folder) => join(folder, "history.db"))
+    .filter((history) => !found.some(({ keys }) => keys.history === history))
+    .flatMap((history) => withoutVectors(history, temporary.at(-1) as string));
+  return [...found, ...alone];
+}
+
+/** Python's mem0 keeps its history in the home folder, and by default its memories where a reboot loses them. */
+function withoutVectors(history: string, vectors: string): Found[] {
+  if (!attempt(() => idsInHistory(history).size)) return [];
+  const risk: Finding = {
+    topic: "lost",
+    text: `Only its history is here. Unless the agent keeps its memories elsewhere, they were in ${vectors}, and are gone.`,
+  };
+  return [{ name: "mem0", keys: { path: dirname(history), history }, risks: [risk] }];
 }
 
 /** The store that a folder is or holds, or that a file is part of. */
-export function recogniseMem0(path: string): Found | undefined {
+export function recogniseMem0(path: string, places: Places): Found | undefined {
   const folder = statSync(path).isDirectory() ? path : dirname(path);
+  const table = folder !== path && attempt(() => historyTable(path));
   let candidates = vectorsIn(folder);
-  if (folder !== path) {
-    const table = orFalse(() => historyTable(path) !== undefined) && historyTable(path);
-    if (table) candidates = candidates.filter((vectors) => isQdrant(vectors) === (table === "history"));
-    else if (basename(path) === "storage.sqlite") candidates = [resolve(folder, "../..")].filter(isQdrant);
-    else if (basename(path) === "meta.json") candidates = [folder].filter(isQdrant);
-    else candidates = [path.replace(/_entities\.db$/, ".db")].filter(holdsVectors);
-  }
-  const found = candidates.flatMap((vectors) => describe(vectors, [vectors, dirname(vectors)]));
-  return found.find(({ keys }) => keys.collection === basename(folder).replace(/_entities$/, "")) ?? found[0];
+  if (table) candidates = candidates.filter((vectors) => isQdrant(vectors) === (table === "history"));
+  else if (basename(path) === "storage.sqlite") candidates = [resolve(folder, "../..")].filter(isQdrant);
+  else if (basename(path) === "meta.json") candidates = [folder].filter(isQdrant);
+  else if (folder !== path) candidates = [path.replace(/_entities\.db$/, ".db")].filter(holdsVectors);
+
+  const { own, projects } = usualPlaces(places);
+  const found = candidates.flatMap((vectors) => describe(vectors, [vectors, dirname(vectors), ...own, ...projects]));
+  const collection = basename(folder).replace(/_entities$/, "");
+  if (found.length > 0) return found.find(({ keys }) => keys.collection === collection) ?? found[0];
+  if (!table && folder !== path) return undefined;
+  // By default a history lies apart from its vectors.
+  return discoverMem0({ ...places, env: { ...places.env, MEM0_DIR: folder } })
+    .filter(({ risks }) => !table || !risks?.some(({ topic }) => topic === "lost"))
+    .find(({ keys }) => keys.history && [keys.history, dirname(keys.history)].includes(path));
 }

@@ -1,8 +1,8 @@
 import type { Database } from "../../base/database.js";
 import { counted } from "../../text/figures.js";
 import type { Erasure } from "../adapter.js";
-import { columnsOf, scrubFile, withFile } from "./database.js";
-import { historyShape, historyTable } from "./history.js";
+import { columnsOf, scrubFile } from "./database.js";
+import { historyShape, historyTable, idsInHistory } from "./history.js";
 import type { Layout } from "./layout.js";
 import { type Batches, factOf, linksOf, type Payload, type Scope, scopeOf } from "./memory.js";
 import { deletePoints, memoriesIn } from "./points.js";
@@ -82,11 +82,10 @@ export function eraseHistory(file: string, plan: Plan, place: "live" | "snapshot
 
 /** What `eraseHistory` had to leave. */
 export function historyBeyondReach(file: string | undefined, plan: Plan): string[] {
-  const table = file && historyTable(file);
-  if (!file || !table) return ["mem0's history and raw messages, until the store's `history` names that file"];
+  if (!file || !historyTable(file))
+    return ["mem0's history and raw messages, until the store's `history` names that file"];
   if (plan.userId === undefined) return [];
-  const ids = withFile(file, (db) => db.prepare(`SELECT DISTINCT memory_id FROM ${table}`).pluck().all() as string[]);
-  const unowned = ids.filter((id) => !plan.staying.has(id)).length;
+  const unowned = [...idsInHistory(file)].filter((id) => !plan.staying.has(id)).length;
   const advice = "mem0 keeps no user with it, so erase it with --matching";
   return unowned > 0 ? [`the history of ${counted(unowned, "memory", "memories")} deleted earlier: ${advice}`] : [];
 }

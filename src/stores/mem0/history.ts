@@ -28,6 +28,16 @@ export function historyTable(file: string): string | undefined {
   return existsSync(file) ? withFile(file, findShape)?.table : undefined;
 }
 
+/** Every memory that a history tells of, deleted ones included. */
+export function idsInHistory(file: string): Set<string> {
+  const list = (db: Database) =>
+    db
+      .prepare(`SELECT DISTINCT memory_id FROM ${historyShape(db).table}`)
+      .pluck()
+      .all();
+  return new Set(withFile(file, list) as string[]);
+}
+
 /** The longest that mem0 is taken to need between writing a vector and writing its history. */
 const LAG = 1500;
 

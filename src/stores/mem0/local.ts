@@ -1,28 +1,19 @@
 import { existsSync, statSync } from "node:fs";
-import { MemtendError } from "../../base/errors.js";
+import { codeOf, MemtendError } from "../../base/errors.js";
 import { whereToSet } from "../../config/load.js";
 import type { Config, StoreConfig } from "../../config/schema.js";
 import { counted } from "../../text/figures.js";
 import type { Adapter, Pull } from "../adapter.js";
+import { fileStamp } from "../files/fingerprint.js";
 import { auditFiles } from "./audit.js";
 import { pushChanges } from "./changes.js";
-import { callInChild } from "./child.js";
+import { callInChild, keepsNoHistory } from "./child.js";
 import { eraseInFiles, historyBeyondReach } from "./erase.js";
 import { filesOf, findLayout, type Layout } from "./layout.js";
 import { LOCKED, unlessLocked } from "./lock.js";
 import { hasExpiry, toRow } from "./memory.js";
 import { findMemories, memoriesIn, type Point } from "./points.js";
 import { databasesOf, restoreFiles, snapshotFiles } from "./snapshot.js";
-
-/** Two writes this close together can leave a file with the same times. */
-const CLOCK_TICK = 2000;
-
-/** Differs after any write to the file. Undefined where that can't be promised. */
-function stateOf(file: string): string | undefined {
-  const { ino, size, mtimeMs, ctimeMs } = statSync(file);
-  const settled = Date.now() - ctimeMs > CLOCK_TICK && !existsSync(`${file}-wal`);
-  return settled ? [file, ino, size, mtimeMs, ctimeMs].join() : undefined;
-}
 
 /** A store in the files of npm's mem0, or of Python's with Qdrant. */
 export function openLocal(entry: StoreConfig, config: Config): Omit<Adapter, "verify" | "eraseInSnapshot"> {
@@ -37,10 +28,12 @@ export function openLocal(entry: StoreConfig, config: Config): Omit<Adapter, "ve
   let expiry = false;
 
   async function read(pull: Pull): Promise<string | undefined> {
-    const { vectors, history } = live();
-    if (!existsSync(history))
-      pull.warn(`mem0's history is not at ${history}; set \`history\`, or backups and erase miss it`);
-    const state = stateOf(vectors);
+    const { vectors, history, qdrant } = live();
+    if (!existsSync(history) && !keepsNoHistory(entry)) {
+      const usual = qdrant ? "history.db, usually in ~/.mem0" : "memory.db, usually in the agent's working folder";
+      pull.warn(`mem0's history (${usual}) was not found. Set \`history\`, or backups and erase miss it.`);
+    }
+    const state = existsSync(`${vectors}-wal`) ? undefined : fileStamp(vectors);
     const last = JSON.parse(pull.cursor ?? "{}") as { state?: string; expiry?: boolean };
     expiry = last.expiry ?? false;
     if (state !== undefined && state === last.state) {
@@ -54,7 +47,7 @@ export function openLocal(entry: StoreConfig, config: Config): Omit<Adapter, "ve
     }
     if (unreadable.length === 0) return JSON.stringify({ state, expiry });
     pull.warn(
-      `${counted(unreadable.length, "row")} of ${vectors} can't be read, such as ${unreadable[0] ?? "one with no id"}`,
+      `${counted(unreadable.length, "row")} of ${vectors} can't be read, such as ${unreadable[0] ?? "one with no id"}.`,
     );
     // A fact that has become unreadable must not pass for deleted.
     if (unreadable.some((id) => id !== undefined && pull.knows(id))) pull.keepRest();
@@ -69,7 +62,14 @@ export function openLocal(entry: StoreConfig, config: Config): Omit<Adapter, "ve
       return expiry ? (["expired"] as const) : [];
     },
     backupBeforePush: true,
-    read,
+    read: (pull) =>
+      read(pull).catch((error) => {
+        if (codeOf(error) !== "SQLITE_READONLY_ROLLBACK") throw error;
+        throw new MemtendError(
+          `cannot read store "${entry.name}": its agent was killed in the middle of a write.`,
+          "Start the agent, which undoes that write, then run the command again.",
+        );
+      }),
     blocked: async () => ((await unlessLocked(findLayout(entry), () => true)) ? undefined : LOCKED),
     push(changes) {
       const layout = live();

@@ -1,13 +1,14 @@
 import { existsSync, statSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { Exit, MemtendError } from "../../base/errors.js";
+import { createFile } from "../files/create.js";
 import { HISTORY_TABLES, VECTOR_TABLES, withFile } from "./database.js";
 import { followHistory, historyTable } from "./history.js";
 import { filesOf, findLayout, type Keys, type Layout, metaFile, readMeta, snapshotLayout } from "./layout.js";
 import { LOCKED, unlessLocked } from "./lock.js";
 import { factOf } from "./memory.js";
 import { findMemories, memoriesIn } from "./points.js";
-import { copyTables, createFile, restoreTables } from "./tables.js";
+import { copyTables, restoreTables } from "./tables.js";
 
 export const databasesOf = ({ vectors, entities, history }: Layout) => [vectors, entities, history];
 

@@ -1,8 +1,9 @@
-import { chownSync, copyFileSync, existsSync, mkdirSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Database, quoteName } from "../../base/database.js";
 import { codeOf, Exit, MemtendError } from "../../base/errors.js";
+import { createFile } from "../files/create.js";
 import { BUSY_TIMEOUT, columnsOf, openFile, withFile } from "./database.js";
 
 /** Creates in `to` those of the tables that only `from` has. Returns each table of `from`, with the columns of both. */
@@ -107,16 +108,4 @@ function makeUsable(file: string): void {
     truncateSync(file);
   } else createFile(file);
   for (const suffix of ["-journal", "-wal", "-shm"]) rmSync(file + suffix, { force: true });
-}
-
-/** Creates an empty, private file, and the folders above it, for the owner of the nearest folder that exists. */
-export function createFile(file: string): void {
-  const create = (path: string, make: () => void) => {
-    const parent = dirname(path);
-    if (!existsSync(parent)) create(parent, () => mkdirSync(parent, { mode: 0o700 }));
-    make();
-    const { uid, gid } = statSync(parent);
-    if (process.getuid?.() === 0) chownSync(path, uid, gid);
-  };
-  if (!existsSync(file)) create(file, () => writeFileSync(file, "", { mode: 0o600 }));
 }

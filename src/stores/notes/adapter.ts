@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, wri
 import { basename, dirname, join } from "node:path";
 import type { Config, StoreConfig } from "../../config/schema.js";
 import type { Adapter, Kind } from "../adapter.js";
+import { createFile } from "../files/create.js";
 import { locate } from "../files/location.js";
 import { storePath } from "../sqlite/connect.js";
 import { repositoryOf } from "./blame.js";
@@ -83,13 +84,11 @@ function restoreNotes(snapshot: Layout, path: string): void {
   const present = statSync(path, { throwIfNoEntry: false });
   const single = present?.isFile() ?? (files.length === 1 && (isNotesFile(path) || files[0] === basename(path)));
   if (single && files.length !== 1) throw new Error(`the backup has a folder of notes, and ${path} is one file`);
-  if (!single) mkdirSync(path, { recursive: true });
   const target = layoutOf(path, single);
-  const added = single ? [] : target.list().filter((file) => !files.includes(file));
+  const added = single || !present ? [] : target.list().filter((file) => !files.includes(file));
   for (const file of files) {
     const content = readFileSync(snapshot.pathOf(file));
-    mkdirSync(dirname(target.pathOf(file)), { recursive: true });
-    if (!existsSync(target.pathOf(file))) writeFileSync(target.pathOf(file), "");
+    createFile(target.pathOf(file));
     if (!content.equals(readFileSync(target.pathOf(file)))) replaceFile(target.pathOf(file), content);
   }
   for (const file of added) rmSync(target.pathOf(file));

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
-import { basename, dirname, extname, join } from "node:path";
+import { basename, dirname, extname, isAbsolute, join } from "node:path";
 import { counted } from "../../text/figures.js";
 import type { Finding, Found, Places } from "../adapter.js";
 import { isNotesFile, listNotes } from "./files.js";
@@ -11,6 +11,15 @@ const LOADED = { lines: 200, bytes: 25_000 };
 function folders(parent: string): string[] {
   try {
     return readdirSync(parent).sort();
+  } catch {
+    return [];
+  }
+}
+
+/** The folders in which Claude Code has been started. */
+function claudeProjects(home: string): string[] {
+  try {
+    return Object.keys(JSON.parse(readFileSync(join(home, ".claude.json"), "utf8")).projects).filter(isAbsolute);
   } catch {
     return [];
   }
@@ -39,6 +48,7 @@ export function discoverNotes({ home, cwd, root, env }: Places): Found[] {
         return [...inProject(name, join(openclaw, workspace)), [`${name}-daily`, join(openclaw, workspace, "memory")]];
       }),
     ...inProject(basename(cwd), cwd),
+    ...claudeProjects(home).flatMap((folder) => inProject(basename(folder), folder)),
     ...inProject("agent", join(root, "srv/agent")),
     ["agent-notes", join(root, "srv/agent/memory")],
   ];

@@ -1,7 +1,7 @@
 /** "(confirmed 2026-05-02)" or "(expires 2026-06-01)" in a note. Offsets include the spaces before it. */
 export interface Marker {
   word: "confirmed" | "expires";
-  /** As spelt. One that the rules can't read is named in review, and removes nothing. */
+  /** One that the rules can't read is named in review, and removes nothing. */
   date: string;
   start: number;
   end: number;
@@ -17,8 +17,21 @@ export function findMarkers(text: string): Marker[] {
     if (!word || !date || !/^(\d|[a-z]+\.?\s\d)/i.test(date) || !/\b(19|20)\d\d(?!\d)/.test(date)) return [];
     let start = index;
     while (text[start - 1] === " " || text[start - 1] === "\t") start--;
-    return [{ word: word.toLowerCase() as Marker["word"], date: date.trim(), start, end: index + whole.length }];
+    return [
+      { word: word.toLowerCase() as Marker["word"], date: inDigits(date.trim()), start, end: index + whole.length },
+    ];
   });
+}
+
+const MONTHS = "january february march april may june july august september october november december".split(" ");
+
+/** "1 March 2026" and "Mar 1st, 2026" can mean only one day. Any other spelling is left to the rules. */
+function inDigits(date: string): string {
+  const [, before, name = "", after, year] =
+    /^(?:(\d\d?)(?:st|nd|rd|th)?\s)?([a-z]{3,9})\.?(?:\s(\d\d?)(?:st|nd|rd|th)?)?,?\s(\d{4})$/i.exec(date) ?? [];
+  const month = MONTHS.findIndex((each) => each.startsWith(name.toLowerCase())) + 1;
+  if (!year || month === 0 || !before === !after) return date;
+  return [year, month, before ?? after].map((part) => String(part).padStart(2, "0")).join("-");
 }
 
 export function withoutMarkers(text: string, markers: Marker[]): string {

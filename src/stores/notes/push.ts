@@ -1,6 +1,6 @@
-import { writeFileSync } from "node:fs";
 import { messageOf } from "../../base/errors.js";
 import type { Change, Outcome, Values } from "../adapter.js";
+import { createFile } from "../files/create.js";
 import { readNotesFile, replaceFile } from "./files.js";
 import type { Layout } from "./layout.js";
 import { findMarkers, withoutMarkers } from "./markers.js";
@@ -25,7 +25,7 @@ export function pushNotes(layout: Layout, changes: Change[], knows: Knows): Outc
         ? (change.replacesIn ?? byPath.get(formerPlace(change.values).path))
         : fileOfVersion(change.version);
     const file = known ?? main ?? "MEMORY.md";
-    if (!known && !main) writeFileSync(layout.pathOf(file), "", { flag: "a" });
+    if (!known && !main) createFile(layout.pathOf(file));
     byFile.get(file)?.push(change) ?? byFile.set(file, [change]);
   }
 
