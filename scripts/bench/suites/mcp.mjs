@@ -1,25 +1,12 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import Database from "better-sqlite3";
+import { startServer } from "../mcp-client.mjs";
 import { entry, median, ms, root, table, time } from "../measure.mjs";
 import { adoptedSite } from "../stores.mjs";
 
 const REFERENCE = join(root, "node_modules/@modelcontextprotocol/server-memory/dist/index.js");
 const AIMS = { 1000: "2x", 10000: "8x", 100000: "40x" };
-
-async function start([command, ...args], env) {
-  const client = new Client({ name: "bench", version: "1" });
-  const started = await time(() => client.connect(new StdioClientTransport({ command, args, env, stderr: "ignore" })));
-  await client.listTools();
-  const call = async (name, input) => {
-    const answer = await client.callTool({ name, arguments: input });
-    if (answer.isError) throw new Error(`${name} failed: ${answer.content[0].text}`);
-    return answer.structuredContent;
-  };
-  return { call, started, close: () => client.close() };
-}
 
 /** Each fact's least common word: the reference server returns every match, so a common word would slow only it. */
 function rareWords(facts, sample) {
@@ -38,8 +25,8 @@ async function compare(size, seed, dir) {
   const graph = join(site.folder, "memory.jsonl");
   writeFileSync(graph, facts.map((fact) => JSON.stringify({ type: "entity", ...entity(fact) })).join("\n"));
 
-  const ours = await start(entry("memtend", "mcp", "--config", site.config));
-  const theirs = await start([process.execPath, REFERENCE], { MEMORY_FILE_PATH: graph });
+  const ours = await startServer(entry("memtend", "mcp", "--config", site.config));
+  const theirs = await startServer([process.execPath, REFERENCE], { MEMORY_FILE_PATH: graph });
   const runs = size > 20_000 ? 21 : 101;
   const sample = Array.from({ length: runs }, (_, n) => facts[Math.floor(((n + 0.5) * facts.length) / runs)]);
   const words = rareWords(facts, sample);

@@ -5,6 +5,7 @@ import Database from "better-sqlite3";
 import { openMemory } from "../../../dist/index.js";
 import { entry, execute, median, medianTime, ms, ratio, table, time } from "../measure.mjs";
 import { adoptedSite } from "../stores.mjs";
+import { scripts } from "../texts.mjs";
 
 const QUESTIONS = 200;
 /** Plain FTS5 takes about a second a question at 1M facts. */
@@ -17,21 +18,6 @@ function randomFrom(seed) {
     return Math.floor((state / 2 ** 32) * below);
   };
 }
-
-/** The same generated words, each letter or syllable put into another script. */
-const scripts = {
-  Hindi: (text) =>
-    text.replace(/[a-z]/g, (letter) => "बदफगकलमनपरसतवजािीुो"["bdfgklmnprstvzaeiou".indexOf(letter)] ?? letter),
-  // Two ideographs a word, with a particle in place of each space.
-  Japanese: (text) =>
-    text
-      .split(" ")
-      .map((word) => {
-        const code = [...word].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 4_000_000, 7);
-        return String.fromCodePoint(0x4e00 + (code % 2000), 0x4e00 + Math.floor(code / 2000));
-      })
-      .join("の"),
-};
 
 /** What a developer would build without memtend: FTS5 over the live facts, any word, ranked by BM25. */
 function plainSearch(db, spaced) {
