@@ -8,7 +8,7 @@ const root = join(import.meta.dirname, "..");
 const { dependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 
 /** Loaded on every start, where finding them in node_modules would cost more than running them. */
-const inlined = ["ini", "valibot", "parse-duration", "fastest-levenshtein"];
+const inlined = ["ini", "valibot", "parse-duration", "fastest-levenshtein", "yargs"];
 
 const common = {
   absWorkingDir: root,
@@ -27,6 +27,12 @@ await Promise.all([
     entryPoints: readdirSync(join(root, "src/bin")).map((file) => `src/bin/${file}`),
     format: "cjs",
     outExtension: { ".js": ".cjs" },
-    define: { "import.meta.dirname": "__dirname", "import.meta.filename": "__filename" },
+    alias: { "string-width": "./src/cli/help-width.ts" },
+    // Only yargs reads import.meta.url, to find translations. It needs none for English.
+    define: {
+      "import.meta.dirname": "__dirname",
+      "import.meta.filename": "__filename",
+      "import.meta.url": '"file:///nonexistent/node_modules/yargs/lib/platform-shims/esm.mjs"',
+    },
   }),
 ]);

@@ -1,11 +1,11 @@
-import yargs from "yargs";
+import yargs, { type Argv } from "yargs";
 import { usageError } from "../base/errors.js";
 import { packageVersion } from "../base/version.js";
 import { commands } from "./commands.js";
 import { markLiteralWords, unmarkLiteralWords } from "./literal-words.js";
 
 export function parser(words: string[]) {
-  return yargs(markLiteralWords(words))
+  return withoutHelpInAdvance(yargs(markLiteralWords(words)))
     .scriptName("memtend")
     .locale("en")
     .parserConfiguration({ "parse-numbers": false, "parse-positional-numbers": false, "dot-notation": false })
@@ -33,4 +33,11 @@ export function parser(words: string[]) {
       if (error && error.name !== "YError") throw error;
       throw usageError(`${(message ?? error.message).replace(/\.$/, "")}.`, "See: memtend --help");
     });
+}
+
+/** yargs lays out a command's help each time that it runs the command, to show if that fails. We never show it then. */
+function withoutHelpInAdvance(parser: Argv): Argv {
+  const internals = parser as unknown as { getInternalMethods(): { getUsageInstance(): object } };
+  Object.assign(internals.getInternalMethods().getUsageInstance(), { cacheHelpMessage() {} });
+  return parser;
 }

@@ -47,7 +47,7 @@ const question = ({ fact }) => fact.slice(0, 40);
 const longFact = (facts, n) => `${facts.English[n].fact} `.repeat(600).slice(0, 60_000);
 
 /** Each gives the words and the stdin of its `n`th run. They run in this order, and some undo the one before. */
-function commandLines({ facts }) {
+function commandLines({ facts, folder }) {
   const write = ["--source", "user:chat"];
   const id = (n) => facts.spare[n].id;
   const hook = (event) => [["hook"], JSON.stringify(event)];
@@ -56,7 +56,7 @@ function commandLines({ facts }) {
     confirm: (n) => ["confirm", id(n)],
     expire: (n) => ["expire", id(n), "--ttl", "7d"],
     snooze: (n) => ["snooze", id(n)],
-    watch: (n) => ["watch", id(n), "--file", "package.json", "--expect", "pnpm"],
+    watch: (n) => ["watch", id(n), "--file", join(folder, "app/package.json"), "--expect", "pnpm"],
     check: () => ["check"],
     watches: () => ["watches"],
     unwatch: (n) => ["unwatch", id(n)],
