@@ -1,5 +1,3 @@
-import { spawnSync } from "node:child_process";
-
 export interface Account {
   name: string;
   uid: number;
@@ -9,6 +7,8 @@ export interface Account {
 
 /** Undefined for an unknown name, and for a uid that has none, such as a container's. */
 export function findAccount(user: string | number): Account | undefined {
+  // Loaded here, since the hook has this module and seldom calls it.
+  const { spawnSync } = process.getBuiltinModule("node:child_process");
   const { status, stdout } = spawnSync("getent", ["passwd", "--", String(user)], { encoding: "utf8" });
   if (status !== 0) return undefined;
   const [name = "", , uid, gid, , home = "/"] = stdout.split(":");
