@@ -58,12 +58,19 @@ m.expires_at IS NOT NULL AND EXISTS (SELECT 1 FROM memory WHERE superseded_by = 
 -- The facts whose state the log rows after :after, up to :upto, may have changed: each row's own, its successor,
 -- and its predecessors, which stay live behind any run of untrusted facts.
 WITH RECURSIVE
-  logged AS (SELECT id, iif(event IN ('hold', 'release'), NULL, other) AS other FROM memtend_log WHERE seq > :after AND seq <= :upto),
+  logged AS (SELECT id, iif(event IN ('hold', 'release'), NULL, other) AS other FROM memtend_log
+    WHERE seq > :after AND seq <= :upto AND (event, changed) IS NOT ('update', 16)),
   behind(id, onward) AS (
     SELECT id, 1 FROM logged
     UNION
     SELECT CAST(m.id AS TEXT), {untrusted m.source} FROM behind JOIN memory AS m ON m.superseded_by = behind.id WHERE onward)
 SELECT CAST(id AS TEXT) FROM (SELECT id FROM behind UNION ALL SELECT other FROM logged) WHERE id IS NOT NULL
+
+-- name: confirmed
+-- The facts of which those rows changed only confirmed_at, as each night's check does. Their text need not be read.
+SELECT CAST(m.id AS TEXT) AS id, coalesce({instant m.confirmed_at}, {instant m.created_at}, 0) AS confirmed
+FROM memory AS m
+WHERE m.id IN (SELECT id FROM memtend_log WHERE seq > :after AND seq <= :upto AND (event, changed) IS ('update', 16))
 
 -- name: head
 -- Where the store's log stands, and what it has at :seq. A copy of the store that went another way has another row there.

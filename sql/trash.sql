@@ -34,9 +34,10 @@ SELECT id, subject, fact, source, created_at, confirmed_at, iif(:renew, :expiry,
 FROM memtend_trash WHERE seq = :seq
 
 -- name: link_back
--- Only those that still point where they were sent.
+-- Only those that still point where they were sent. The cast keeps SQLite off that column's index, where NULL is
+-- nearly every row.
 UPDATE memory SET superseded_by = :id
-WHERE id IN (SELECT id FROM memtend_trash_link WHERE trash = :seq) AND superseded_by IS :successor
+WHERE id IN (SELECT id FROM memtend_trash_link WHERE trash = :seq) AND CAST(superseded_by AS TEXT) IS :successor
 
 -- name: entries
 SELECT seq, id, CAST(superseded_by AS TEXT) AS successor, reason, batch, trashed_at, {expired t} AS expired

@@ -43,8 +43,8 @@ export function findingOf(row: Evidence): Finding {
   };
 }
 
-/** The open findings on a store's live and held facts, most urgent first. */
-export function checkFindings(store: Store): Finding[] {
+/** The open findings on a store's live and held facts, or on one of them, most urgent first. */
+export function checkFindings(store: Store, only?: string): Finding[] {
   const rows = readState(store.config, (state) =>
     state
       .prepare<[string], Evidence>(
@@ -56,7 +56,7 @@ export function checkFindings(store: Store): Finding[] {
   const current = ({ id, finding }: Evidence) =>
     store.value("SELECT {state m} IN ('live', 'held') FROM memory AS m WHERE id = ?", id) === 1 &&
     (finding !== "mismatch" || hasCheckHold(store, id));
-  return rows.filter(current).map(findingOf);
+  return rows.filter((row) => (only ?? row.id) === row.id && current(row)).map(findingOf);
 }
 
 function hasCheckHold(store: Store, id: string): boolean {

@@ -4,6 +4,7 @@ import type { Config } from "../config/schema.js";
 import { readState } from "../state/state.js";
 import { withStore } from "../stores/open.js";
 import { person, type Store } from "../stores/sqlite/store.js";
+import { maskFact } from "../text/credentials.js";
 import type { Definition } from "./definition.js";
 import { dropEvidence, evidenceOf } from "./evidence.js";
 import { checkFindings, type Finding } from "./findings.js";
@@ -20,7 +21,7 @@ interface Target {
 export interface Watch extends Definition {
   store: string;
   id: string;
-  fact: string | null;
+  fact: string;
   /** It follows from the fact's `file:` source; nobody set it. */
   implied: boolean;
   /** Idle, because it was set on other text or not by this installation. */
@@ -128,6 +129,8 @@ export async function watches(config: Config, options: Pick<Target, "store"> = {
 function watchesIn(store: Store): Watch[] {
   const findings = new Map(checkFindings(store).map((finding) => [finding.id, finding]));
   const evidence = readState(store.config, (state) => evidenceOf(state, store.name));
+  const subjectOf = (id: string) =>
+    store.value<string>("SELECT CAST(subject AS TEXT) FROM memory WHERE id = ?", id) ?? "";
   return watchedFacts(store, new Roots(store.config))
     .filter(({ current }) => current)
     .map(({ id, fact, seal, lapsed, key, definition: { file, probe, json_path, pattern, expect } }) => {
@@ -136,7 +139,7 @@ function watchesIn(store: Store): Watch[] {
       return {
         store: store.name,
         id,
-        fact,
+        fact: maskFact(subjectOf(id), fact ?? ""),
         file,
         probe,
         json_path,

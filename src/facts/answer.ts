@@ -8,9 +8,10 @@ import type { Change } from "./change.js";
 import { confirmFacts, expireFacts, snoozeFacts } from "./confirm.js";
 import type { Expiry } from "./expiry.js";
 import type { Fact, StatedFact } from "./fact.js";
-import { forgetFacts, revertFact, undoForget } from "./forget.js";
+import { forgetFacts, revertFact } from "./forget.js";
 import { hold } from "./holds.js";
 import { replaceFact } from "./replace.js";
+import { undoAtOnce } from "./undo.js";
 
 /** What a person says to a fact in review. */
 export type Answer =
@@ -54,7 +55,7 @@ export async function saveAnswer(store: Store, seen: Fact, answer: Answer, actor
 
 async function apply(store: Store, seen: Fact, answer: Answer, change: Change, undoing: Act): Promise<Saved> {
   const { id } = seen;
-  const bringBack = (store: Store) => void undoForget(store, [id], { act: undoing, expiry: seen.expires_at });
+  const bringBack = (store: Store) => void undoAtOnce(store, [id], undoing, seen.expires_at);
   switch (answer.verb) {
     case "confirm":
       return { takeBack: presentValue(store, id, "confirmed_at"), facts: await confirmFacts(store, [id], change) };

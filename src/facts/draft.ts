@@ -1,5 +1,5 @@
 import { usageError } from "../base/errors.js";
-import { findCredentials } from "../text/credentials.js";
+import { type Credential, findCredentials } from "../text/credentials.js";
 import { figure } from "../text/figures.js";
 import type { Expiry } from "./expiry.js";
 import type { Fact, StatedFact } from "./fact.js";
@@ -52,17 +52,11 @@ export function checkedText(part: keyof typeof hints, text: unknown): string {
       "Keep the text in a file, and store a short fact that says where it is.",
     );
   }
-  refuseCredential(name, text);
+  refuseCredential(name, findCredentials(text)[0]);
   return part === "fact" ? text : text.trim();
 }
 
-/** A lone word says nothing by itself; under the subject "db password" it is one. */
-export function refuseLabelledCredential(subject: string, fact: string): void {
-  if (/^\S+$/.test(fact.trim())) refuseCredential("the fact", `${subject}: ${fact.trim()}`);
-}
-
-function refuseCredential(name: string, text: string): void {
-  const [credential] = findCredentials(text);
+export function refuseCredential(name: string, credential: Credential | undefined): void {
   if (!credential) return;
   throw usageError(
     `${name} holds what looks like ${credential.kind}, and was not stored.`,

@@ -1,4 +1,4 @@
-import { maskCredentials } from "../text/credentials.js";
+import { maskCredentials, maskFact } from "../text/credentials.js";
 
 /** Credentials are masked. Dates are UTC `YYYY-MM-DD HH:MM:SS`, or as written if they can't be read. */
 export interface Fact {
@@ -45,7 +45,7 @@ export function toFact(store: { name: string }, row: FactRow): Fact {
   return {
     id: row.id,
     subject: maskCredentials(row.subject),
-    fact: maskCredentials(row.fact),
+    fact: maskFact(row.subject, row.fact),
     source: maskCredentials(row.source),
     created_at: maskDate(row.created_at),
     confirmed_at: maskDate(row.confirmed_at),

@@ -9,9 +9,8 @@ import { countAnswer } from "./answered.js";
 import { displacedBy, isPending, isReplaced, withPredecessors } from "./chain.js";
 import { type Change, changeable } from "./change.js";
 import type { Forgetting, StatedFact } from "./fact.js";
-import { commandFor, findFact, requireFact } from "./read.js";
+import { commandFor, hasFact, requireFact } from "./read.js";
 import { Trash } from "./trash.js";
-import { type Undone, type UndoOptions, undo } from "./undo.js";
 
 const anyState = ["live", "held", "expired", "replaced"] as const;
 
@@ -66,7 +65,7 @@ export async function forgetFacts(
   const blocked: Forgetting["blocked"] = [];
   const forgetOne = (id: string) => {
     moved.delete(id);
-    if (!findFact(store, id)) return;
+    if (!hasFact(store, id)) return;
     changeable(store, id, change, anyState);
     countAnswer(store, id, change, ids.length);
     const leaving = leavingWith(store, id).map((each) => requireFact(store, each));
@@ -95,7 +94,7 @@ export async function forgetFacts(
 
 /** The plan may have been blocked, or overtaken by another writer. */
 function correctNotes(store: Store, planned: string[], moved: StatedFact[]): void {
-  const present = (id: string) => store.value("SELECT 1 FROM memory WHERE id = ?", id) === 1;
+  const present = (id: string) => hasFact(store, id);
   const noted = new Set(planned);
   const stayed = planned.filter(present);
   const unplanned = moved.map(({ id }) => id).filter((id) => !noted.has(id) && !present(id));
@@ -126,14 +125,4 @@ export function revertFact(store: Store, id: string, change: Change): StatedFact
     trash.moveFact(id, "forgotten", newBatch(store));
     return earlier.map((each) => requireFact(store, each));
   });
-}
-
-/** Brings facts back from the trash, after which a restore no longer keeps them out. */
-export function undoForget(store: Store, ids: string[], options: UndoOptions): Undone & { facts: StatedFact[] } {
-  const undone = store.transact(() => {
-    const result = undo(store, ids, options);
-    return { ...result, facts: result.ids.toReversed().map((id) => requireFact(store, id)) };
-  });
-  if (!store.dryRun) withState(store.config, (state) => clearForgotten(state, store.name, undone.ids));
-  return undone;
 }

@@ -4,12 +4,13 @@ import { sqlBlock } from "../base/sql-files.js";
 import { stamp } from "../base/time.js";
 import { findBySubject, findDuplicates } from "../search/lookups.js";
 import type { Store } from "../stores/sqlite/store.js";
+import { findLabelled } from "../text/credentials.js";
 import { soundsTemporary } from "../text/temporary.js";
 import { holdsOn } from "./approve.js";
-import { checkedText, type NewFact, refuseLabelledCredential, type Written } from "./draft.js";
+import { checkedText, type NewFact, refuseCredential, type Written } from "./draft.js";
 import { expiryOf } from "./expiry.js";
 import { plainFact } from "./fact.js";
-import { commandFor, requireFact } from "./read.js";
+import { commandFor, hasFact, requireFact } from "./read.js";
 
 const RELATED = 5;
 
@@ -67,8 +68,8 @@ export function twinsOf(store: Store, row: NewRow): string[] {
 
 /** Returns the new fact's id. Call it inside `store.write`. */
 export function insertRow(store: Store, { id, subject, fact, source, expires_at, columns }: NewRow): string {
-  refuseLabelledCredential(subject, fact);
-  if (id !== undefined && exists(store, id)) {
+  refuseCredential("the fact", findLabelled(subject, fact));
+  if (id !== undefined && hasFact(store, id)) {
     throw new MemtendError(
       `store "${store.name}" has a fact "${id}" already.`,
       `Choose another id, or see that one: ${commandFor(store, "history", id)}`,
@@ -98,10 +99,6 @@ export function insertRow(store: Store, { id, subject, fact, source, expires_at,
   );
 }
 
-function exists(store: Store, id: string): boolean {
-  return store.value("SELECT 1 FROM memory WHERE id = ?", id) === 1;
-}
-
 export function hasIntegerIds(store: Store): boolean {
   return (
     store.value(
@@ -115,7 +112,7 @@ function newId(store: Store): string | bigint {
   if (hasIntegerIds(store)) return BigInt(store.value<string>(sqlBlock("facts.sql", "next_integer_id")) ?? 1);
   for (;;) {
     const id = store.value<string>("SELECT 'm' || lower(hex(randomblob(5)))") as string;
-    if (!exists(store, id)) return id;
+    if (!hasFact(store, id)) return id;
   }
 }
 

@@ -105,5 +105,5 @@ export function isDue(store: Store, id: string): boolean {
   const entry = row && toEntry(row);
   if (!entry?.kind || entry.kind === "held") return false;
   if (entry.kind !== "overdue" || entry.confirmed < cutoffs(store).overdue) return true;
-  return unusedIds(store, id).length > 0 || checkFindings(store).some((finding) => finding.id === id && finding.queued);
+  return unusedIds(store, id).length > 0 || checkFindings(store, id).some(({ queued }) => queued);
 }

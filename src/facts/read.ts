@@ -17,6 +17,10 @@ export function findFact(store: Store, id: string): StatedFact | undefined {
   return row && toStatedFact(store, row);
 }
 
+export function hasFact(store: Store, id: string): boolean {
+  return store.value("SELECT 1 FROM memory WHERE id = ?", id) === 1;
+}
+
 export function requireFact(store: Store, id: string): StatedFact {
   const fact = findFact(store, id);
   if (fact) return fact;

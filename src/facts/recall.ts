@@ -1,4 +1,5 @@
 import { usageError } from "../base/errors.js";
+import { newestLive } from "../search/kinds.js";
 import { withIndex } from "../search/open.js";
 import { wordsOf } from "../search/question.js";
 import { rank } from "../search/rank.js";
@@ -27,13 +28,14 @@ export function readLive(store: Store, id: string): Fact | undefined {
   return masked && !row.approved ? undefined : fact;
 }
 
-/** The live facts that best match some words or a whole question, best first. */
+/** The live facts that best match some words or a whole question, best first; for none, those confirmed last. */
 export function recallFacts(store: Store, query: string, { limit = 10 }: RecallOptions = {}): Fact[] {
   if (!Number.isInteger(limit) || limit < 1 || limit > MAX_LIMIT) {
     throw usageError("the limit must be a whole number from 1 to 10,000.", "For every live fact, run: memtend list");
   }
-  const words = wordsOf(query);
-  const ids = withIndex(store, (index) => rank(index, words, limit));
+  const ids = withIndex(store, (index) =>
+    query.trim() ? rank(index, wordsOf(query), limit) : newestLive(index, limit),
+  );
   const facts = store.read(() => ids.flatMap((id) => readLive(store, id) ?? []));
   noteUse(store, facts);
   return facts;

@@ -1,7 +1,7 @@
 import { loadTombstones } from "../state/tombstones.js";
 import { inShortTransactions } from "../stores/sqlite/short-transactions.js";
 import type { Store } from "../stores/sqlite/store.js";
-import { hasCredential } from "../text/credentials.js";
+import { findLabelled, hasCredential } from "../text/credentials.js";
 import { type HoldReason, hold, release } from "./holds.js";
 
 interface Written {
@@ -17,7 +17,8 @@ const COLUMNS = `CAST(id AS TEXT) AS id, subject, fact, source,
   (SELECT group_concat(reason) FROM memtend_hold AS h WHERE h.id = +memory.id) AS holds`;
 
 export function holdsCredential(row: { subject: unknown; fact: unknown; source: unknown }): boolean {
-  return [row.fact, row.subject, row.source].some((text) => hasCredential(String(text)));
+  const [subject, fact] = [String(row.subject), String(row.fact)];
+  return [fact, subject, String(row.source)].some(hasCredential) || findLabelled(subject, fact) !== undefined;
 }
 
 /**

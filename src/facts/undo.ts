@@ -1,18 +1,19 @@
 import { listBackups } from "../backups/catalog.js";
 import { Exit, isRefusal, MemtendError, messageOf } from "../base/errors.js";
+import { clearForgotten } from "../state/forgotten.js";
+import { withState } from "../state/state.js";
+import { inShortTransactions } from "../stores/sqlite/short-transactions.js";
 import type { Act, Store } from "../stores/sqlite/store.js";
-import { shellWord } from "../text/shell.js";
+import type { StatedFact } from "./fact.js";
+import { commandFor, hasFact, requireFact } from "./read.js";
 import { successorsFirst, Trash, type TrashEntry, trashEntries } from "./trash.js";
 
-export interface UndoOptions {
-  act: Act;
-  /** The new expiry of each fact whose own is past: a stamp, or null for none. */
-  expiry?: string | null | undefined;
-}
+/** The new expiry of each fact whose own is past: a stamp, or null for none. */
+type Renewal = string | null | undefined;
 
 export interface Undone {
-  /** Everything that came back, with the rest of each chain that left together. */
-  ids: string[];
+  /** Everything that came back, oldest first, with the rest of each chain that left together. */
+  facts: StatedFact[];
   /** Those that had been replaced, and are current again because no successor is left. */
   current: string[];
   /** Where the user's other tables refer to facts: the backup that has the rows which went with these. */
@@ -23,10 +24,10 @@ export interface Undone {
 export class ExpiryNeeded extends MemtendError {
   readonly id: string;
 
-  constructor(id: string) {
+  constructor(id: string, command: string) {
     super(
       `cannot bring back ${id}: its expiry is past, so it would stay hidden.`,
-      `Give it a new one: memtend undo ${shellWord(id)} --ttl 30d (or --expires DATE, or --never)`,
+      `Give it a new one: ${command} (or --expires DATE, or --never)`,
       Exit.usage,
     );
     this.id = id;
@@ -35,50 +36,87 @@ export class ExpiryNeeded extends MemtendError {
 
 const IN_LIST = "IN (SELECT value FROM json_each(?))";
 
-/** Brings facts back from the trash, in one transaction. */
-export function undo(store: Store, ids: string[], { act, expiry }: UndoOptions): Undone {
+/** Brings facts back from the trash, each after its successor, so that no replaced fact is current on the way. */
+export async function undoFacts(store: Store, ids: string[], act: Act, expiry: Renewal): Promise<Undone> {
+  // A dry run rolls each transaction back, and a later one would miss the successors that it had brought.
+  if (store.dryRun) return undoAtOnce(store, ids, act, expiry);
+  const { entries, step, report } = store.read(() => planUndo(store, ids, expiry));
+  try {
+    await inShortTransactions(store, act, entries.length, step);
+  } finally {
+    noteReturn(store, entries);
+  }
+  return store.read(report);
+}
+
+/** The same in one transaction. */
+export function undoAtOnce(store: Store, ids: string[], act: Act, expiry: Renewal): Undone {
+  const undone = store.write(act, () => {
+    const { entries, step, report } = planUndo(store, ids, expiry);
+    step(0, entries.length - 1);
+    return report();
+  });
+  if (!store.dryRun) noteReturn(store, undone.facts);
+  return undone;
+}
+
+/** A restore no longer keeps these facts out. */
+function noteReturn(store: Store, facts: { id: string }[]): void {
+  const back = facts.map(({ id }) => id).filter((id) => hasFact(store, id));
+  withState(store.config, (state) => clearForgotten(state, store.name, back));
+}
+
+/** Refuses now whatever can be foreseen, so that nothing has changed by then. */
+function planUndo(store: Store, ids: string[], expiry: Renewal) {
+  const exists = (id: string) => hasFact(store, id);
+  const asked = newestById(trashEntries(store, `id ${IN_LIST}`, JSON.stringify(ids)));
+  const refuse = (id: string, cause: string, next: string) =>
+    new MemtendError(`cannot bring back ${id}: ${cause}.`, next);
+  for (const id of ids) {
+    if (exists(id) && asked.get(id)?.reason !== "restore")
+      throw refuse(id, "a fact with that id is in the store", `See it: ${commandFor(store, "history", id)}`);
+    if (asked.has(id)) continue;
+    const next = `If a backup has it: ${commandFor(store, "restore --fact", id)}`;
+    throw refuse(id, `it is not in the trash of store "${store.name}"`, next);
+  }
+  const returning = successorsFirst(withTheirChains(store, [...asked.values()]).filter(({ id }) => !exists(id)));
+  // A restore leaves a newer text in the trash, under an id that stays.
+  const reworded = [...asked.values()].filter(({ id }) => exists(id));
+  const entries = [...reworded, ...returning];
+  const needsExpiry = (entry: TrashEntry, successor: string | null) =>
+    entry.expired && (successor === null || entry.reason === "expired");
+  const coming = new Set(returning.map(({ id }) => id));
+  const foreseen = nearestSuccessor(store, (id) => coming.has(id) || exists(id));
+  const hidden = expiry === undefined && returning.find((entry) => needsExpiry(entry, foreseen(entry)));
+  if (hidden) throw new ExpiryNeeded(hidden.id, commandFor(store, "undo --ttl 30d", hidden.id));
+
   const trash = new Trash(store);
-  const exists = (id: string) => store.value("SELECT 1 FROM memory WHERE id = ?", id) === 1;
-  return store.write(act, () => {
-    const asked = newestById(trashEntries(store, `id ${IN_LIST}`, JSON.stringify(ids)));
-    // A restore leaves a newer text in the trash, under an id that stays.
-    const reworded = [...asked.values()].filter((entry) => entry.reason === "restore" && exists(entry.id));
-    for (const entry of reworded) trash.reword(entry);
-    for (const id of ids) {
-      if (exists(id) && asked.get(id)?.reason !== "restore")
-        throw new MemtendError(
-          `cannot bring back ${id}: a fact with that id is in the store.`,
-          `See it: memtend history ${shellWord(id)}`,
-        );
-      if (!asked.has(id)) {
-        throw new MemtendError(
-          `cannot bring back ${id}: it is not in the trash of store "${store.name}".`,
-          `If a backup has it: memtend restore --fact ${shellWord(id)}`,
-        );
+  const successorOf = nearestSuccessor(store, exists);
+  const current: string[] = [];
+  const step = (first: number, last: number) => {
+    for (const entry of entries.slice(first, last + 1)) {
+      if (!coming.has(entry.id)) {
+        trash.reword(entry);
+        continue;
       }
-    }
-    const entries = successorsFirst(withTheirChains(store, [...asked.values()]).filter((entry) => !exists(entry.id)));
-    const successorOf = nearestSuccessor(store, exists);
-    const current: string[] = [];
-    for (const entry of entries) {
       const successor = successorOf(entry);
-      const renew = entry.expired && (successor === null || entry.reason === "expired");
-      if (renew && expiry === undefined) throw new ExpiryNeeded(entry.id);
       if (successor === null && entry.successor !== null) current.push(entry.id);
       try {
-        trash.putBack(entry, successor, renew ? expiry : undefined);
+        trash.putBack(entry, successor, needsExpiry(entry, successor) ? expiry : undefined);
       } catch (error) {
         if (!isRefusal(error)) throw error;
-        throw new MemtendError(
-          `cannot bring back ${entry.id}: ${messageOf(error)}.`,
+        throw refuse(
+          entry.id,
+          messageOf(error),
           "It stays in the trash. Clear what is in its way, then undo it again.",
         );
       }
       // Or tonight's prune would take it again.
       if (entry.reason === "history") restartHistory(store, entry.id);
     }
-    return { ids: [...reworded, ...entries].map((entry) => entry.id), current, ...cascaded(store, entries) };
-  });
+  };
+  const facts = () => entries.toReversed().map(({ id }) => requireFact(store, id));
+  return { entries, step, report: (): Undone => ({ facts: facts(), current, ...cascaded(store, entries) }) };
 }
 
 function newestById(entries: TrashEntry[]): Map<string, TrashEntry> {
@@ -92,7 +130,8 @@ function withTheirChains(store: Store, asked: TrashEntry[]): TrashEntry[] {
   const ends = ({ batch, id, successor }: TrashEntry) =>
     [id, successor].flatMap((end) => (end === null ? [] : `${batch} ${end}`));
   const touching = new Map<string, TrashEntry[]>();
-  for (const entry of together) for (const end of ends(entry)) touching.set(end, [...(touching.get(end) ?? []), entry]);
+  for (const entry of together)
+    for (const end of ends(entry)) if (!touching.get(end)?.push(entry)) touching.set(end, [entry]);
 
   const chosen = newestById(asked);
   for (const entry of chosen.values()) {

@@ -7,8 +7,6 @@ import { refuseHeldText, refuseUnlessAgents, sourceFromAgent } from "../facts/ag
 import { agentQueue } from "../facts/agent-queue.js";
 import type { Written } from "../facts/draft.js";
 import type { Fact } from "../facts/fact.js";
-import { promptBlock } from "../facts/prompt.js";
-import { recallFacts } from "../facts/recall.js";
 import type { Store } from "../stores/sqlite/store.js";
 import { visible } from "../text/shown.js";
 import { openMemory } from "./open-memory.js";
@@ -98,11 +96,7 @@ export async function openAgentMemory(
       return written(await memory.replace(id, { ...replacement, subject }, asAgent()));
     },
     async recall({ query, limit }: { query?: string | undefined; limit: number }) {
-      const found = await memory.use((store) =>
-        query?.trim()
-          ? recallFacts(store, query, { limit })
-          : promptBlock(store, { budget: limit * 200 + 200 }).facts.slice(0, limit),
-      );
+      const found = await memory.recall(query ?? "", { limit });
       const facts = withinBudget(found, (fact) => fact).map(given);
       return { facts, ...(facts.length < found.length && { left_out: found.length - facts.length }) };
     },

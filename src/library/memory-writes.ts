@@ -8,9 +8,10 @@ import { confirmFacts, expireFacts, snoozeFacts } from "../facts/confirm.js";
 import { expiryOf } from "../facts/expiry.js";
 import type { FactState } from "../facts/fact.js";
 import { isFiltered, type Selection } from "../facts/filter.js";
-import { forgetFacts, planForget, revertFact, undoForget } from "../facts/forget.js";
+import { forgetFacts, planForget, revertFact } from "../facts/forget.js";
 import { replaceFact } from "../facts/replace.js";
 import { currentStates, selectIds } from "../facts/select.js";
+import { undoFacts } from "../facts/undo.js";
 import type { Act, Store } from "../stores/sqlite/store.js";
 import type { Calls } from "./calls.js";
 import type { CallOptions, Memory, Target } from "./memory.js";
@@ -56,7 +57,7 @@ export function memoryWrites(calls: Calls): Pick<Memory, Write> {
       change("undo", options, (store, act) => {
         const expiry = expiryOf(store, options);
         const ids = idsOf(store, target, ["trashed"]);
-        return undoForget(store, ids, { act, expiry });
+        return undoFacts(store, ids, act, expiry);
       }),
 
     async answer(fact, answer, options = {}) {

@@ -70,7 +70,7 @@ export interface Memory {
   /** Moves facts to the trash. A current fact takes its earlier versions with it. */
   forget(target: Target, options?: ForgetOptions): Promise<Forgetting>;
   /** Brings facts back from the trash. The expiry is for those whose own is past. */
-  undo(target: Target, options?: CallOptions & Expiry): Promise<Undone & { facts: StatedFact[] }>;
+  undo(target: Target, options?: CallOptions & Expiry): Promise<Undone>;
 
   /** The fact with this id, in any state but trashed: see its `state` before you use it. */
   get(id: string, options?: CallOptions): Promise<StatedFact | undefined>;
@@ -84,7 +84,7 @@ export interface Memory {
   /** The chosen facts, in any state unless the filter names one, as JSON Lines. Credentials are not masked. */
   export(filter?: Filter, options?: CallOptions): AsyncIterable<string>;
 
-  /** The live facts that best match some words or a whole question, best first. */
+  /** The live facts that best match some words or a whole question, best first; for "", those confirmed last. */
   recall(query: string, options?: CallOptions & RecallOptions): Promise<Fact[]>;
   /** The dated block that an agent puts in its context. */
   prompt(query?: string, options?: CallOptions & Omit<PromptOptions, "query">): Promise<Prompt>;

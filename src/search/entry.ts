@@ -1,4 +1,4 @@
-import { hasCredential, maskCredentials } from "../text/credentials.js";
+import { hasCredential, maskCredentials, maskFact } from "../text/credentials.js";
 import { soundsTemporary } from "../text/temporary.js";
 import { termsOf } from "./terms.js";
 
@@ -74,7 +74,7 @@ export function toEntry(row: SourceRow): Entry | undefined {
   if (row.state === "expired") return { ...entry, expired: 1, kind: row.has_predecessor ? "ended" : null };
 
   const subject = maskCredentials(row.subject);
-  const fact = maskCredentials(row.fact);
+  const fact = maskFact(row.subject, row.fact);
   const secret = subject !== row.subject || fact !== row.fact || hasCredential(row.source);
   entry.text_hash = textHash(subject, fact);
   if (row.state === "held" || (secret && (row.approved_by ?? "adoption") === "adoption")) entry.kind = "held";

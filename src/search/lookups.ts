@@ -1,5 +1,5 @@
 import type { Store } from "../stores/sqlite/store.js";
-import { maskCredentials } from "../text/credentials.js";
+import { maskCredentials, maskFact } from "../text/credentials.js";
 import { essence, firstTextHash, type SourceRow, SUBJECTS_OF_A_TEXT, subjectHash, textHash } from "./entry.js";
 import { readSource } from "./follow.js";
 import { withIndex } from "./open.js";
@@ -28,7 +28,7 @@ const MAX_DUPLICATES = 100;
 
 /** The live or held facts that say the same under the same subject, newest first. */
 export function findDuplicates(store: Store, subject: string, fact: string): string[] {
-  const hash = textHash(maskCredentials(subject), maskCredentials(fact));
+  const hash = textHash(maskCredentials(subject), maskFact(subject, fact));
   return lookUp(
     store,
     "text_hash",

@@ -43,6 +43,14 @@ export class Writer {
     if (this.#pendingChars > MAX_PENDING_CHARS) this.flush();
   }
 
+  redate(id: string, confirmed: number): void {
+    const old = this.#index.prepare<Omit<Stored, "terms">>("SELECT n, kind, confirmed FROM entry WHERE id = ?").get(id);
+    if (!old || old.confirmed === confirmed) return;
+    this.#index.prepare("UPDATE entry SET confirmed = ? WHERE n = ?").run(confirmed, old.n);
+    this.#count(old, -1);
+    this.#count({ kind: old.kind, confirmed }, 1);
+  }
+
   #count({ kind, confirmed }: Pick<Entry, "kind" | "confirmed">, change: number): void {
     if (kind) add(this.#days, `${kind} ${Math.floor(confirmed)}`, change);
   }

@@ -21,6 +21,17 @@ export function findCredentials(text: string): Credential[] {
 
 const byStart = (a: Credential, b: Credential) => a.start - b.start;
 
+/** A lone word says nothing by itself; under the subject "db password" it is one. */
+export function findLabelled(subject: string, fact: string): Credential | undefined {
+  if (!MAY_HAVE_NAME.test(subject) || !/^\s*\S+\s*$/.test(fact)) return undefined;
+  return findCredentials(`${subject}: ${fact.trim()}`).find(({ end }) => end > subject.length + 2);
+}
+
+/** A fact's text, masked in the light of its subject. */
+export function maskFact(subject: string, fact: string): string {
+  return findLabelled(subject, fact) ? "[masked]" : maskCredentials(fact);
+}
+
 export function hasCredential(text: string): boolean {
   return findCredentials(text).length > 0;
 }

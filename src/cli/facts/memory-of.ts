@@ -1,4 +1,4 @@
-import { type ExitCode, worstExit } from "../../base/errors.js";
+import { type ExitCode, usageError, worstExit } from "../../base/errors.js";
 import { type Memory, type MemoryOptions, plainFact, type StatedFact, withMemory } from "../../index.js";
 import { logToStderr } from "../../process/output.js";
 import { counted } from "../../text/figures.js";
@@ -7,11 +7,15 @@ import { factLine } from "./lines.js";
 
 export type MemoryArguments = GlobalOptions & { dryRun?: boolean | undefined };
 
+const LISTS = ["_", "ids", "column"];
+
 /** Runs a command's work on the stores that its options name, and returns the exit code. */
 export async function runOnMemory(
   args: MemoryArguments,
   work: (memory: Memory, exitWith: (code: ExitCode) => void) => Promise<void>,
 ): Promise<ExitCode> {
+  const [repeated] = Object.entries(args).find(([name, value]) => Array.isArray(value) && !LISTS.includes(name)) ?? [];
+  if (repeated) throw usageError(`--${repeated} was given more than once.`, "Give it once.");
   const codes: ExitCode[] = [];
   const options: MemoryOptions = {
     config: configOf(args),

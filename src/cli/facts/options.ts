@@ -18,10 +18,7 @@ export const expiryOptions = {
 } as const;
 
 export function filterOf({ subject, source, state, since, before }: Filter): Filter {
-  const filter = { subject, source, state, since, before };
-  const [repeated] = Object.entries(filter).find(([, value]) => Array.isArray(value)) ?? [];
-  if (repeated) throw usageError(`--${repeated} was given more than once.`, "Give it once; * matches anything.");
-  return filter;
+  return { subject, source, state, since, before };
 }
 
 /** For a command whose usage ends in `[ids..]`. */
