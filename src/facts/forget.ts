@@ -56,7 +56,8 @@ export async function forgetFacts(
   change: Change,
   plan = planForget(store, ids, change),
 ): Promise<Forgetting> {
-  const planned = plan.facts.map(({ id }) => id);
+  const shown = new Map(plan.facts.map((fact) => [fact.id, fact]));
+  const planned = [...shown.keys()];
   // Noted first: after a crash, a restore must not bring back what had already gone.
   if (!store.dryRun) withState(store.config, (state) => noteForgotten(state, store.name, planned));
   const trash = new Trash(store);
@@ -66,7 +67,7 @@ export async function forgetFacts(
   const forgetOne = (id: string) => {
     moved.delete(id);
     if (!hasFact(store, id)) return;
-    changeable(store, id, change, anyState);
+    changeable(store, id, { seen: shown.get(id), ...change }, anyState);
     countAnswer(store, id, change, ids.length);
     const leaving = leavingWith(store, id).map((each) => requireFact(store, each));
     for (const fact of leaving) trash.moveFact(fact.id, "forgotten", batch);

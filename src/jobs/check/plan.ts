@@ -2,12 +2,15 @@ import { stamp } from "../../base/time.js";
 import { actorOf, type Definition, placeOf } from "../../checks/definition.js";
 import { blankEvidence, type Evidence, evidenceOf, KeptTexts } from "../../checks/evidence.js";
 import { judge, type Verdict } from "../../checks/judge.js";
-import { type Reader, Seen } from "../../checks/reader.js";
+import { searchTogether } from "../../checks/pattern.js";
+import { type Reader, type Reading, Seen } from "../../checks/reader.js";
 import { type WatchedFact, watchedFacts } from "../../checks/watched.js";
 import { readState } from "../../state/state.js";
 import type { Store } from "../../stores/sqlite/store.js";
 
 const PROBES_AT_ONCE = 8;
+/** As many files are kept in memory together as can be read in this time. */
+const BATCH_MS = 5;
 
 export interface Outcome {
   id: string;
@@ -34,6 +37,7 @@ export interface Plan {
 }
 
 type Pending = Outcome & { definition: Definition };
+type Read = [Pending[], Reading];
 
 /** Reads every piece of evidence once, and judges each fact by it. Nothing is written. */
 export async function planCheck(store: Store, reader: Reader): Promise<Plan> {
@@ -65,22 +69,39 @@ export async function planCheck(store: Store, reader: Reader): Promise<Plan> {
   }
   plan.unwatched = [...stored.keys()];
 
-  const work = async (groups: Iterable<Pending[]>) => {
-    for (const group of groups) {
-      const reading = await reader.read((group[0] as Pending).definition);
-      for (const outcome of group) {
-        const { definition } = outcome;
-        const look = reading(definition);
-        if (!(look instanceof Seen)) plan.causes.set(definition.file ?? `probe ${definition.probe}`, look.cause);
-        Object.assign(outcome, judge(outcome.row, definition.expect, look, plan.texts));
-      }
-    }
-  };
+  const read = async (group: Pending[]): Promise<Read> => [group, await reader.read((group[0] as Pending).definition)];
   // Files come first, so that reading them can't use up a running probe's time.
-  await work(files.values());
+  const batch: Read[] = [];
+  let began = performance.now();
+  for (const group of files.values()) {
+    batch.push(await read(group));
+    if (performance.now() - began < BATCH_MS) continue;
+    judgeAll(plan, batch.splice(0));
+    began = performance.now();
+  }
+  judgeAll(plan, batch);
   const queue = probes.values();
-  await Promise.all(Array.from({ length: PROBES_AT_ONCE }, () => work(queue)));
+  const work = async () => {
+    for (const group of queue) judgeAll(plan, [await read(group)]);
+  };
+  await Promise.all(Array.from({ length: PROBES_AT_ONCE }, work));
   return plan;
+}
+
+function judgeAll(plan: Plan, batch: Read[]): void {
+  // A reading remembers each look, so this leaves to the loop below only what it had no time for.
+  searchTogether(() => {
+    for (const [group, reading] of batch)
+      for (const { definition } of group) if (definition.pattern) reading(definition);
+  });
+  for (const [group, reading] of batch) {
+    for (const outcome of group) {
+      const { definition } = outcome;
+      const look = reading(definition);
+      if (!(look instanceof Seen)) plan.causes.set(definition.file ?? `probe ${definition.probe}`, look.cause);
+      Object.assign(outcome, judge(outcome.row, definition.expect, look, plan.texts));
+    }
+  }
 }
 
 function startingRow({ id, key, definition, seal, lapsed }: WatchedFact, known: Evidence | undefined): Evidence {

@@ -2,7 +2,7 @@ import { pastedCommand } from "../../config/pasted-command.js";
 import { isWritable } from "../../config/sections/store.js";
 import type { Row } from "../../mail/letter.js";
 import type { Store } from "../../stores/sqlite/store.js";
-import { findCredentials, hasCredential } from "../../text/credentials.js";
+import { findCredentials, findLabelled, hasCredential, maskFact } from "../../text/credentials.js";
 
 export interface Words {
   subject: unknown;
@@ -20,12 +20,13 @@ export const minute = (time: string) => `${time.slice(0, 16)} UTC`;
 
 /** The row for one fact, flagged if it holds a credential. Without `words`, its text is lost. */
 export function factRow(store: Store, id: unknown, words: Words | undefined): Row {
-  const credential =
-    words && [words.fact, words.subject, words.source].flatMap((text) => findCredentials(textOf(text)));
+  const [subject, fact] = [textOf(words?.subject), textOf(words?.fact)];
+  const labelled = findLabelled(subject, fact);
+  const credential = labelled ? [labelled] : [fact, subject, textOf(words?.source)].flatMap(findCredentials);
   return {
     facts: [store.name, textOf(id)],
-    text: words ? textOf(words.fact) : "(its text is in no backup)",
-    flags: [...(credential?.[0] ? [`Credential: it contains ${credential[0].kind}, masked here. Change it.`] : [])],
+    text: words ? (labelled ? maskFact(subject, fact) : fact) : "(its text is in no backup)",
+    flags: [...(credential[0] ? [`Credential: it contains ${credential[0].kind}, masked here. Change it.`] : [])],
     quotes: [],
     details: [
       ...(textOf(words?.subject) ? [`on ${textOf(words?.subject)}`] : []),
