@@ -3,6 +3,7 @@ import type { StoreConfig } from "../../../config/schema.js";
 import type { Adapter, Erased, Erasure } from "../../adapter.js";
 import { hasTable } from "../../postgres/catalog.js";
 import { withPostgres } from "../../postgres/connection.js";
+import { SERVER_TRACES } from "../../postgres/erase.js";
 import { pushChanges } from "../changes.js";
 import { entityGoes, eraseHistory, historyBeyondReach, type Plan, planErasure } from "../erase.js";
 import { filesOf } from "../layout.js";
@@ -29,7 +30,9 @@ export function openServer(entry: StoreConfig): Omit<Adapter, "verify" | "eraseI
     hides: ["expired"],
     backupBeforePush: true,
     async read(pull) {
-      if (!history) pull.warn("the server's history file is not known; set `history`, or backups and erase miss it");
+      if (!history && !entry.snapshot) {
+        pull.warn("the server's history file is in no backup; set `history`, or a `snapshot` command that copies it.");
+      }
       if (postgres) return pullTable(postgres, table, pull);
       pull.put((await listWhole(http, entry.name)).map(rowOf));
       return undefined;
@@ -69,8 +72,9 @@ async function erase(server: Server, erasure: Erasure): Promise<Erased> {
   if (history && present.length > 0) eraseHistory(history, plan, "live");
 
   const beyondReach = [
-    "PostgreSQL's dead rows, until a VACUUM FULL, and its WAL and replicas",
-    "the server's own log",
+    `the dead rows of the table "${table}" and its entities, until you run VACUUM FULL on them`,
+    SERVER_TRACES,
+    "the mem0 server's log",
     ...(postgres ? [] : ["mem0's entities, until the store has `pgvector`"]),
     ...historyBeyondReach(history, plan),
   ];

@@ -1,6 +1,6 @@
 import { MemtendError } from "../../../base/errors.js";
 import type { Answer, Call } from "../changes.js";
-import type { Memory, Payload } from "../memory.js";
+import { factOf, type Memory, type Payload } from "../memory.js";
 import { type Http, StatusError } from "./http.js";
 
 /** Each route spreads a payload differently over an item and its `metadata`. */
@@ -59,6 +59,10 @@ async function send(http: Http, call: Call): Promise<string> {
   }
   const { id } = call.memory;
   if (call.type === "delete") await http("DELETE", pathOf(id));
-  else await http("PUT", pathOf(id), { text: call.text, expiration_date: call.expiry });
+  else {
+    // The API has no conditional write, so text that hasn't changed is left out: the agent may be editing it.
+    const text = call.text === factOf(call.memory.payload) ? undefined : call.text;
+    await http("PUT", pathOf(id), { text, expiration_date: call.expiry });
+  }
   return id;
 }

@@ -6,8 +6,8 @@ import { isLoopback } from "../../../base/loopback.js";
 import { SECOND } from "../../../base/time.js";
 import type { StoreConfig } from "../../../config/schema.js";
 import { storeSecret } from "../../../config/store-secret.js";
+import { span } from "../../../text/figures.js";
 
-const TIMEOUT = 30 * SECOND;
 const MAX_ANSWER_BYTES = 128 * 1024 * 1024;
 
 /** An answer other than 200. Its body is left out, since it may quote a fact. */
@@ -24,7 +24,7 @@ export class StatusError extends MemtendError {
 /** Sends a request, and returns the JSON of its answer. */
 export type Http = (method: "GET" | "POST" | "PUT" | "DELETE", path: string, body?: object) => Promise<unknown>;
 
-export function httpClient(entry: StoreConfig, url: string): Http {
+export function httpClient(entry: StoreConfig, url: string, timeout = 30 * SECOND): Http {
   const { origin, pathname, protocol, hostname, username, password } = new URL(url);
   const section = `[store.${entry.name}]`;
   if (username || password) {
@@ -52,11 +52,13 @@ export function httpClient(entry: StoreConfig, url: string): Http {
     const sent = request(origin + pathname.replace(/\/+$/, "") + path, {
       method,
       headers: { "content-type": "application/json", ...(key && { "x-api-key": key }) },
-      signal: AbortSignal.timeout(TIMEOUT),
+      signal: AbortSignal.timeout(timeout),
       rejectUnauthorized: true,
       ca: entry.ca_file && readFileSync(entry.ca_file),
     });
     const [answer] = (await once(sent.end(body && JSON.stringify(body)), "response")) as [IncomingMessage];
+    // From here on, a timeout or a lost connection has to end the reading of the body.
+    sent.on("error", (error) => answer.destroy(error));
     const chunks: Buffer[] = [];
     let size = 0;
     for await (const chunk of answer) {
@@ -89,12 +91,13 @@ export function httpClient(entry: StoreConfig, url: string): Http {
       return await retry(() => send(method, path, body), {
         retries: 4,
         minTimeout: 250,
-        maxRetryTime: 2 * TIMEOUT,
+        maxRetryTime: 4 * timeout + 5 * SECOND,
         shouldRetry: ({ error }) => mayRepeat(error),
       });
     } catch (error) {
       if (error instanceof MemtendError) throw error;
-      const why = codeOf(error) === "ABORT_ERR" ? "it did not answer in 30 s" : messageOf(error) || codeOf(error);
+      const why =
+        codeOf(error) === "ABORT_ERR" ? `it did not answer in ${span(timeout)}` : messageOf(error) || codeOf(error);
       const next = /CERT|TLS|SIGNATURE/.test(codeOf(error))
         ? `Give it a certificate for this name; if the authority is your own, set \`ca_file\` under ${section}.`
         : `Check that it is running, and \`url\` under ${section}.`;
