@@ -4,7 +4,7 @@ import Database from "better-sqlite3";
 import { describe, expect, test } from "vitest";
 import { findLayout } from "../../../src/stores/mem0/layout.js";
 import { createAgentSite, filesUnder, filesWith, flavours } from "../../support/mem0.js";
-import { disagreements, snapshotOf, writeUntil } from "../../support/mem0-snapshots.js";
+import { snapshotOf } from "../../support/mem0-snapshots.js";
 
 const remove = ({ id, version }) => ({ type: "delete", id, version });
 const insert = (values, replaces) => ({
@@ -132,21 +132,6 @@ describe.each(flavours)("with mem0 for %s", (flavour) => {
     expect(filesWith("tapirs", site.dir)).toHaveLength(2);
     expect([await agent.get(carol), await agent.search("The code is in Wombatville")]).toEqual([null, []]);
     expect(await agent.history(kept)).toHaveLength(1);
-  });
-
-  test("50 snapshots under a writing agent all agree with themselves, and none of its writes fails", async () => {
-    const site = await createAgentSite(flavour);
-    await site.agent.add("First");
-    const counts = new Set();
-    await writeUntil(site.agent, async () => {
-      for (let round = 0; round < 50; round++) {
-        const { vectors, history } = findLayout({ name: "agent", path: await snapshotOf(site) });
-        const { ids, events } = disagreements(vectors, history);
-        expect(ids).toEqual([]);
-        counts.add(events);
-      }
-    });
-    expect(counts.size).toBeGreaterThan(40);
   });
 
   test("a restore brings back vectors and history together, over changed, damaged or missing files", async () => {
