@@ -71,8 +71,14 @@ function failure(check: string, error: unknown): Finding {
 }
 
 function examineMirror(store: Store): Finding[] {
-  const { lines = [], needsPerson = false } = standing(store) ?? {};
-  const findings = lines.map((text): Finding => ({ check: "store", level: needsPerson ? "problem" : "note", text }));
+  const { faults = [], notes = [] } = standing(store) ?? {};
+  const findings = [...faults, ...notes].map(
+    (text): Finding => ({
+      check: "store",
+      level: faults.includes(text) ? "problem" : "note",
+      text: text.replace(`Store "${store.name}": `, ""),
+    }),
+  );
   return orElse(findings, "store", "It can be read.");
 }
 

@@ -120,12 +120,12 @@ function describeStore(store: Store): Omit<StoreStatus, "store" | "kind" | "path
       ? [`Your own live_memory in store "${store.name}" lacks memtend's rules. See them: ${command("doctor")}`]
       : []),
   ];
-  const { lines = [], needsPerson = false } = standing(store) ?? {};
+  const { faults = [], notes = [] } = standing(store) ?? {};
   const adopted_at = store.meta<string>("adopted_at") ?? null;
   return {
     facts,
     adopted_at,
-    notes: needsPerson ? [] : lines,
-    problems: needsPerson ? [...problems, ...lines] : problems,
+    notes,
+    problems: [...problems, ...faults],
   };
 }

@@ -13,7 +13,15 @@ function machine() {
   const site = otherSite();
   const at = (path) => join(site.dir, path);
   for (const folder of ["home/.mem0", "shop", "root/tmp", "root/srv/agent"]) mkdirSync(at(folder), { recursive: true });
-  const unset = ["MEMTEND_CONFIG", "MEM0_DIR", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_CONFIG_HOME", "TMPDIR", "npm_config_cache"];
+  const unset = [
+    "MEMTEND_CONFIG",
+    "MEM0_DIR",
+    "CLAUDE_CONFIG_DIR",
+    "CODEX_HOME",
+    "XDG_CONFIG_HOME",
+    "TMPDIR",
+    "npm_config_cache",
+  ];
   const env = { ...Object.fromEntries(unset.map((name) => [name, undefined])), HOME: at("home") };
   const memtend = (...args) => site.memtend(...args, { cwd: at("shop"), env });
   return { ...site, at, memtend, discover: (...args) => memtend("discover", "--root", at("root"), ...args) };
@@ -48,7 +56,10 @@ test("finds every kind in its usual place, changes nothing, and prints a config 
   own.agent.exec(`VACUUM INTO '${at("root/srv/agent/memory.db")}'`);
   new Database(at("root/srv/agent/memory.db")).exec("PRAGMA journal_mode = WAL").close();
   write("home/.claude/CLAUDE.md", "- The db password is Tr0ub4dor&3\n- Away (expires 2020-01-01)\n");
-  write("home/.claude/projects/-shop/memory/MEMORY.md", Array.from({ length: 205 }, (_, n) => `- Note ${n}\n`).join(""));
+  write(
+    "home/.claude/projects/-shop/memory/MEMORY.md",
+    Array.from({ length: 205 }, (_, n) => `- Note ${n}\n`).join(""),
+  );
   write("home/.openclaw/workspace/memory/2020-01-01.md", "Met Bob\n");
   write("blog; #1/CLAUDE.md", "Posts are in Markdown\n");
   symlinkSync("CLAUDE.md", at("blog; #1/AGENTS.md"));
@@ -86,7 +97,10 @@ test("finds every kind in its usual place, changes nothing, and prints a config 
   expect(stdout).not.toContain("Tr0ub4dor");
   expect(filesUnder(site.dir)).toEqual(before);
 
-  const config = write("found.ini", `state_dir = state\n[backup]\ndir = backups\n${/^; The config.*?\n\n/ms.exec(stdout)[0]}`);
+  const config = write(
+    "found.ini",
+    `state_dir = state\n[backup]\ndir = backups\n${/^; The config.*?\n\n/ms.exec(stdout)[0]}`,
+  );
   const listed = await site.memtend("list", "--config", config, "--state", "all", "--json");
   expect(listed.json()).toHaveLength(214);
 });
@@ -138,7 +152,10 @@ test("a file that anyone can write to is a risk, and notes that anyone can read 
   chmodSync(site.write("shop/CLAUDE.md", "Uses pnpm\n"), 0o644);
   chmodSync(site.write("shop/AGENTS.md", "Uses npm\n"), 0o666);
   const found = (await site.discover("--json")).json();
-  expect(found.map(({ risks }) => topics(risks).filter((topic) => topic !== "temporary"))).toEqual([[], ["world-writable"]]);
+  expect(found.map(({ risks }) => topics(risks).filter((topic) => topic !== "temporary"))).toEqual([
+    [],
+    ["world-writable"],
+  ]);
 });
 
 test.runIf(process.getuid() === 0)("root sees every home, with a config for each owner", async () => {
@@ -147,7 +164,9 @@ test.runIf(process.getuid() === 0)("root sees every home, with a config for each
   chownSync(site.write("root/home/ann/.claude/CLAUDE.md", "Uses pnpm\n"), 54321, 54321);
   renameSync(site.at("home/.mem0"), site.at("root/home/ann/.mem0"));
   const { stdout } = await site.discover();
-  expect(stdout).toMatch(/stores of root\..*history = .*\/ann\/.mem0\/history.db.*stores of 54321\..*\[store.claude\]/s);
+  expect(stdout).toMatch(
+    /stores of root\..*history = .*\/ann\/.mem0\/history.db.*stores of 54321\..*\[store.claude\]/s,
+  );
 });
 
 test("with nothing to find, it says where it looked and what to do", async () => {

@@ -3,7 +3,8 @@ import { createAgentSite } from "../support/mem0.js";
 import { filesUnder } from "../support/other-store.js";
 import { createSite } from "../support/site.js";
 
-const factsOf = ({ agent }) => agent.all("SELECT subject, fact, source, created_at, confirmed_at, expires_at FROM memory ORDER BY fact");
+const factsOf = ({ agent }) =>
+  agent.all("SELECT subject, fact, source, created_at, confirmed_at, expires_at FROM memory ORDER BY fact");
 
 /** Imports twice, after a dry run: only the first adds anything, and the source stays as it is. */
 async function imported(site, path) {
@@ -55,7 +56,11 @@ test.each(["npm", "python"])("mem0 for %s arrives with its users, dates and sour
   const site = createSite();
   expect(await imported(site, store)).toExitWith(0);
   const [, tea] = factsOf(site);
-  expect(tea).toMatchObject({ subject: "bob", source: "agent:mem0", expires_at: expect.stringContaining("2099-01-31") });
+  expect(tea).toMatchObject({
+    subject: "bob",
+    source: "agent:mem0",
+    expires_at: expect.stringContaining("2099-01-31"),
+  });
   expect(tea.created_at.slice(0, 19).replace(" ", "T")).toBe((await rows()).get(id).created_at.slice(0, 19));
   expect([site.agent.ids(), site.agent.live()]).toEqual([[id, planted].sort(), [id]]);
 });

@@ -132,5 +132,8 @@ export async function run({ sizes = [1e4], seed, dir }) {
     }
   }
   table("A digest over a mem0 store (medians)", rows);
-  table("A digest over a folder of notes", [await timeNotes(dir, 1000, false, seed), await timeNotes(dir, 1000, true, seed)]);
+  table("A digest over a folder of notes", [
+    await timeNotes(dir, 1000, false, seed),
+    await timeNotes(dir, 1000, true, seed),
+  ]);
 }

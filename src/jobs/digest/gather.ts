@@ -37,6 +37,7 @@ export async function gather(run: Run, store: Store, weekly: boolean): Promise<P
   return store.read(() => {
     const changes = readChanges(store, store.meta<number>(CURSOR) ?? 0);
     const epoch = store.meta<string>("epoch");
+    const { faults = [], notes = [] } = standing(store) ?? {};
     let spare = Math.ceil(ROWS / store.config.stores.length);
     const changed = new Map<Kind, Section>();
     for (const kind of kinds()) {
@@ -51,7 +52,7 @@ export async function gather(run: Run, store: Store, weekly: boolean): Promise<P
       changed,
       expiring: expiringSoon(store),
       evidence: checkSection(store, findings),
-      standing: standing(store)?.lines ?? [],
+      standing: [...faults, ...notes],
       review,
       delivered() {
         advanceCursor(store, changes.head, epoch);

@@ -8,20 +8,14 @@ type Hidden = "held" | "expired" | "replaced";
 
 /** How a store of another kind stands beside what the rules want of it. */
 export interface Standing {
-  writable: boolean;
   /** Changes that the store has yet to follow. */
   waiting: number;
-  waitingReason: string | undefined;
   /** The parts of the store that could not be read. */
   problems: string[];
-  /** The expired facts that prune leaves in a read-only store. */
-  wouldPrune: number;
-  /** The facts that memtend hides, and that the store still gives its own agent. */
-  served: Record<Hidden, number>;
-  pulledAt: string | undefined;
-  /** All of that in sentences, without fact text. */
-  lines: string[];
-  needsPerson: boolean;
+  /** Sentences, without fact text, on what needs a person: changes that wait, unread parts, held facts still served. */
+  faults: string[];
+  /** Likewise, on what is only worth knowing. */
+  notes: string[];
 }
 
 export function waitingChanges(store: Store): { count: number; reason: string } {
@@ -33,47 +27,36 @@ export function waitingChanges(store: Store): { count: number; reason: string } 
 /** Undefined for a SQLite store, whose view is the rules. */
 export function standing(store: Store): Standing | undefined {
   if (store.entry.kind === "sqlite") return undefined;
-  const { at, problems = [], hides = [] } = lastPull(store) ?? {};
-  const writable = isWritable(store.entry);
+  const { problems = [], hides = [] } = lastPull(store) ?? {};
   const count = (state: Hidden, condition: string) =>
     store.value<number>(
       `SELECT count(*) FROM memory AS m WHERE ${condition} AND id IN (SELECT id FROM mirror_row) AND {state m} = '${state}'`,
     ) ?? 0;
-  const expired = count("expired", "{expired m}");
-  const served = {
-    held: hides.includes("held") ? 0 : count("held", "{held m}"),
-    expired: hides.includes("expired") ? 0 : expired,
-    replaced: hides.includes("replaced") ? 0 : count("replaced", "superseded_by IS NOT NULL"),
-  };
-  const { count: waiting, reason } = waitingChanges(store);
-  const wouldPrune = writable ? 0 : expired;
-
   const command = (...words: string[]) => pastedCommand(store.config, store.name, words);
-  const sentences = [
-    ...(waiting > 0
-      ? [`${counted(waiting, "change")} not made in the store yet: ${reason}. Then run: ${command("apply")}`]
-      : []),
-    ...(wouldPrune > 0
-      ? [`it is read-only; with \`write = true\`, prune would have removed ${counted(wouldPrune, "expired fact")}.`]
-      : []),
-    ...Object.entries(served)
-      .filter(([, facts]) => facts > 0)
-      .map(
-        ([state, facts]) =>
-          `${figure(facts)} ${state} ${facts === 1 ? "fact is" : "facts are"} still being served to its agent, since the store can't hide one. See: ${command("list", "--state", state)}`,
-      ),
-    ...problems,
-  ];
+  const served = (state: Hidden, facts: number) =>
+    facts > 0 &&
+    !hides.includes(state) &&
+    `${figure(facts)} ${state} ${facts === 1 ? "fact is" : "facts are"} still being served to its agent, since the store can't hide one. See: ${command("list", "--state", state)}`;
+  const expired = count("expired", "{expired m}");
+  const { count: waiting, reason } = waitingChanges(store);
+  const said = (...sentences: (string | false)[]) =>
+    sentences.flatMap((sentence) => (sentence ? `Store "${store.name}": ${sentence}` : []));
   return {
-    writable,
     waiting,
-    waitingReason: waiting > 0 ? reason : undefined,
     problems,
-    wouldPrune,
-    served,
-    pulledAt: at,
-    lines: sentences.map((sentence) => `Store "${store.name}": ${sentence}`),
-    needsPerson: waiting + problems.length + served.held > 0,
+    faults: said(
+      waiting > 0 &&
+        `${counted(waiting, "change")} not made in the store yet: ${reason}. Then run: ${command("apply")}`,
+      served("held", count("held", "{held m}")),
+      ...problems,
+    ),
+    notes: said(
+      expired > 0 &&
+        !isWritable(store.entry) &&
+        `it is read-only; with \`write = true\`, prune would have removed ${counted(expired, "expired fact")}.`,
+      served("expired", expired),
+      served("replaced", count("replaced", "superseded_by IS NOT NULL")),
+    ),
   };
 }
 

@@ -30,7 +30,10 @@ test("each observation is a fact, also once an editor has saved the file", async
 test("a broken line is named and backed up, its facts stay, and the rest is read", async () => {
   const site = await graphSite();
   await site.facts();
-  const broken = site.read("memory.jsonl").replace('leaves"]}', "leaves").replace('["Drinks tea"]', '["Drinks coffee"]');
+  const broken = site
+    .read("memory.jsonl")
+    .replace('leaves"]}', "leaves")
+    .replace('["Drinks tea"]', '["Drinks coffee"]');
   site.write("memory.jsonl", broken);
   expect(await site.facts()).toEqual([...FACTS.slice(0, 2), "Bob: Drinks coffee"]);
   expect((await site.memtend("status")).stdout).toContain("memory.jsonl, line 1, is not an entity");
@@ -64,6 +67,8 @@ test("a server that keeps rewriting the file never makes a fact look deleted", a
   for (let round = 0; round < 30; round++) await site.facts();
   writing = false;
   await writer;
-  const events = await site.open((store) => store.column("SELECT DISTINCT event FROM memtend_log WHERE event <> 'found'"));
+  const events = await site.open((store) =>
+    store.column("SELECT DISTINCT event FROM memtend_log WHERE event <> 'found'"),
+  );
   expect(events).toEqual(["insert"]);
 });

@@ -24,9 +24,9 @@ describe.each(flavours)("with mem0 for %s", (flavour) => {
     expect(filesWith("quokka", site.dir)).toEqual([]);
     await agent.pause();
 
-    expect(await memtend("undo", trip)).toExitWith(0);
+    expect(await memtend("undo", trip, "--never")).toExitWith(0);
     const back = (await memtend("list", "--json")).json().find(({ fact }) => fact === "In Lisbon this week");
-    expect(back).toMatchObject({ user_id: "alice", metadata: '{"app":"chat"}' });
+    expect((await site.rows()).get(back.id).extra).toMatchObject({ user_id: "alice", metadata: '{"app":"chat"}' });
     expect(back.id).not.toBe(trip);
     expect((await agent.get(back.id)).memory).toBe("In Lisbon this week");
     expect((await agent.search("In Lisbon this week"))[0]).toBe("In Lisbon this week");
@@ -52,7 +52,11 @@ describe.each(flavours)("with mem0 for %s", (flavour) => {
     await writeUntil(site.agent, async () => {
       for (let round = 0; round < 50; round++) {
         expect((await backup(loadConfig({ config: site.config }))).exitCode).toBe(0);
-        const path = join(site.backups, readdirSync(site.backups).findLast((name) => /^\d/.test(name)), "agent");
+        const path = join(
+          site.backups,
+          readdirSync(site.backups).findLast((name) => /^\d/.test(name)),
+          "agent",
+        );
         const { vectors, history } = findLayout({ name: "agent", path });
         const { ids, events } = disagreements(vectors, history);
         expect(ids).toEqual([]);

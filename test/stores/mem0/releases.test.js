@@ -12,27 +12,30 @@ describe.runIf(stores).each(["py-1", "py-2", "ts-2", "ts-3"])("the store that me
     const site = copiedSite(join(stores, release));
     const { memories } = JSON.parse(readFileSync(join(site.store, "expected.json"), "utf8"));
     const before = filesUnder(site.store);
-    const byId = (a, b) => a.id.localeCompare(b.id);
-    const listed = async (...args) =>
-      (await site.memtend("list", "--json", ...args))
-        .json()
-        .map((row) => ({
-          id: row.id,
-          text: row.fact,
-          user: row.user_id,
-          agent: row.agent_id,
-          run: row.run_id,
-          created_at: row.created_at,
-          updated_at: row.confirmed_at,
-          expiration: row.expires_at,
-          metadata: JSON.parse(row.metadata ?? "{}"),
-        }))
-        .sort(byId);
-    const expected = (some) =>
-      some.map(({ listed_by_default, ...each }) => ({ ...each, updated_at: each.updated_at ?? each.created_at })).sort(byId);
-
-    expect(await listed("--state", "all")).toEqual(expected(memories));
-    expect(await listed()).toEqual(expected(memories.filter((each) => each.listed_by_default)));
+    const second = (date) => date.slice(0, 19).replace("T", " ");
+    const byId = (rows) => Object.fromEntries(rows.map((row) => [row.id, row]));
+    const expected = (each) => ({
+      id: each.id,
+      subject: each.user,
+      fact: each.text,
+      created_at: second(each.created_at),
+      confirmed_at: second(each.updated_at ?? each.created_at),
+      expires_at: each.expiration && expect.stringContaining(each.expiration),
+    });
+    for (const [args, some] of [
+      [["--state", "all"], memories],
+      [[], memories.filter((each) => each.listed_by_default)],
+    ]) {
+      const listed = (await site.memtend("list", "--json", ...args)).json();
+      expect(listed).toHaveLength(some.length);
+      expect(byId(listed)).toMatchObject(byId(some.map(expected)));
+    }
+    const exported = byId((await site.memtend("export")).stdout.trim().split("\n").map(JSON.parse));
+    for (const { id, user, agent, run, metadata } of memories) {
+      expect(exported[id]).toMatchObject({ user_id: user, agent_id: agent, run_id: run });
+      // Python's mem0 lists the role apart; it is kept with the metadata, so that an undo gives it back.
+      expect({ ...JSON.parse(exported[id].metadata ?? "{}"), role: undefined }).toEqual(metadata);
+    }
     expect(filesUnder(site.store)).toEqual(before);
   });
 

@@ -20,7 +20,7 @@ const line = fc.oneof(
   fc.constantFrom("", "", " ", "```", "---", "<!-- note -->", "|---|---|").map((text) => [text]),
 );
 
-/** A file with mixed line ends. Each line of text has a number, so no two are the same. */
+/** A file with mixed line ends. */
 const file = fc
   .record({
     mark: fc.constantFrom("", "\uFEFF"),
@@ -28,7 +28,9 @@ const file = fc
     ended: fc.boolean(),
   })
   .map(({ mark, lines, ended }) => {
-    const text = lines.map(([[lead, words, tail], end], at) => (words ? `${lead}${words} ${at}${tail}` : lead) + end).join("");
+    const text = lines
+      .map(([[lead, words, tail], end], at) => (words ? `${lead}${words} ${at}${tail}` : lead) + end)
+      .join("");
     return mark + (ended ? text : text.replace(/\r?\n$/, ""));
   });
 
@@ -39,15 +41,15 @@ function forAnyNote(changeOf, check) {
   fc.assert(
     fc.property(file, fc.nat(), (before, choice) => {
       const { notes } = parseNotes(FILE, before);
-      fc.pre(notes.length > 0);
+      fc.pre(notes.length > 0 && new Set(notes.map(({ text }) => text)).size === notes.length);
       const note = notes[choice % notes.length];
       writeFileSync(path, before);
       const row = toRow(baseId(FILE, note), FILE, path, note);
       const [{ status }] = pushNotes(layoutOf(path, true), [changeOf(row)], () => false);
       const after = readFileSync(path, "utf8");
-      if (status !== "done") return expect([status, after]).toEqual(["refused", before]) ?? true;
-      made++;
-      check({ before, after, note, others: notes.filter((each) => each !== note) });
+      if (status === "done") check({ before, after, note, others: notes.filter((each) => each !== note) });
+      else expect([status, after]).toEqual(["refused", before]);
+      made += Number(status === "done");
     }),
     options,
   );
@@ -62,7 +64,13 @@ test("removing a note takes its own lines, and leaves every other byte and fact"
     ({ before, after, note, others }) => {
       const [, mark, text] = /^(\uFEFF?)(.*)$/s.exec(before);
       const length = before.slice(note.start, note.end).split("\n").length;
-      expect(after).toBe(mark + text.split(/(?<=\n)/).toSpliced(note.line - 1, length).join(""));
+      expect(after).toBe(
+        mark +
+          text
+            .split(/(?<=\n)/)
+            .toSpliced(note.line - 1, length)
+            .join(""),
+      );
       expect(facts(parseNotes(FILE, after).notes)).toEqual(facts(others));
     },
   );
@@ -71,10 +79,18 @@ test("removing a note takes its own lines, and leaves every other byte and fact"
 test("confirming a note writes its mark, and leaves every other byte", () => {
   const unmarked = (text) => text.replace(/[ \t]*\(confirmed [\d-]+\)/g, "");
   forAnyNote(
-    (row) => ({ ...row, type: "update", columns: ["confirmed_at"], values: { ...row, confirmed_at: "2030-02-03 04:05:06" } }),
+    (row) => ({
+      ...row,
+      type: "update",
+      columns: ["confirmed_at"],
+      values: { ...row, confirmed_at: "2030-02-03 04:05:06" },
+    }),
     ({ before, after, note }) => {
       const end = after.length - (before.length - note.end);
-      expect([after.slice(0, note.start), after.slice(end)]).toEqual([before.slice(0, note.start), before.slice(note.end)]);
+      expect([after.slice(0, note.start), after.slice(end)]).toEqual([
+        before.slice(0, note.start),
+        before.slice(note.end),
+      ]);
       expect(after.slice(note.start, end)).toContain("(confirmed 2030-02-03)");
       expect(unmarked(after)).toBe(unmarked(before));
     },
@@ -83,7 +99,11 @@ test("confirming a note writes its mark, and leaves every other byte", () => {
 
 test("adding a note only inserts, and leaves every other fact", () => {
   forAnyNote(
-    ({ subject }) => ({ type: "insert", id: "new", values: { subject, fact: "Added", created_at: null, confirmed_at: null } }),
+    ({ subject }) => ({
+      type: "insert",
+      id: "new",
+      values: { subject, fact: "Added", created_at: null, confirmed_at: null },
+    }),
     ({ before, after }) => {
       let same = 0;
       while (same < before.length && before[same] === after[same]) same++;

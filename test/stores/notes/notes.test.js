@@ -90,7 +90,9 @@ test("a line's age is its own date, else its commit's, else the day it was first
   site.write("notes/MEMORY.md", `- New at the top\n${site.text()}`);
   expect(await ages()).toEqual({ ...before, "New at the top": expect.stringContaining(today()) });
   expect((await site.row("Committed")).source).toBe(`file:${site.file}:3`);
-  expect(await site.open((store) => store.column("SELECT event FROM memtend_log WHERE event <> 'found'"))).toEqual(["insert"]);
+  expect(await site.open((store) => store.column("SELECT event FROM memtend_log WHERE event <> 'found'"))).toEqual([
+    "insert",
+  ]);
 });
 
 test("review comes after 30 days, the weekly digest has it, and confirm writes a visible date", async () => {
@@ -105,7 +107,12 @@ test("review comes after 30 days, the weekly digest has it, and confirm writes a
 });
 
 test("prune removes only the lines whose mark is a past date, however that is spelt", async () => {
-  const gone = ["(expires 2020-01-31)", "(Expires: 2020/01/31)", "(expires on 31 January 2020)", "(expires Jan 31st, 2020)"];
+  const gone = [
+    "(expires 2020-01-31)",
+    "(Expires: 2020/01/31)",
+    "(expires on 31 January 2020)",
+    "(expires Jan 31st, 2020)",
+  ];
   const kept = [
     "(expires 01/02/2020)",
     "(expires 31 February 2020)",
