@@ -39,6 +39,13 @@ FROM memtend_trash WHERE seq = :seq
 UPDATE memory SET superseded_by = :id
 WHERE id IN (SELECT id FROM memtend_trash_link WHERE trash = :seq) AND CAST(superseded_by AS TEXT) IS :successor
 
+-- name: link_back_in_trash
+-- The same for those that have gone to the trash since. The first condition spares a scan when none has.
+UPDATE memtend_trash SET superseded_by = :id
+WHERE EXISTS (SELECT 1 FROM memtend_trash_link AS l WHERE trash = :seq AND NOT EXISTS (SELECT 1 FROM memory WHERE id = l.id))
+  AND id IN (SELECT id FROM memtend_trash_link WHERE trash = :seq) AND CAST(superseded_by AS TEXT) IS :successor
+RETURNING seq
+
 -- name: entries
 SELECT seq, id, CAST(superseded_by AS TEXT) AS successor, reason, batch, trashed_at, {expired t} AS expired
 FROM memtend_trash AS t

@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { messageOf, usageError } from "../base/errors.js";
 import type { Config } from "../config/schema.js";
-import { withState } from "../state/state.js";
+import { type State, withState } from "../state/state.js";
 import { addWatchKeys, watchKeys } from "../state/watch-keys.js";
 import type { Store } from "../stores/sqlite/store.js";
 import { hasCredential } from "../text/credentials.js";
 import { figure } from "../text/figures.js";
 import { type Definition, hashOf, newKey, placeOf, sealOf, wholeFile } from "./definition.js";
-import { blankEvidence, KeptTexts, saveEvidence } from "./evidence.js";
+import { blankEvidence, type Evidence, KeptTexts, saveEvidence } from "./evidence.js";
 import { opening } from "./excerpts.js";
 import { parseJsonPath } from "./json-path.js";
 import { judge } from "./judge.js";
@@ -134,37 +134,41 @@ export function impliedWatchKey(source: string, fact: string | null): string {
   return hashOf(JSON.stringify([source, fact]));
 }
 
-/** Ties the fact, with the text that it has now, to the evidence. Call it inside the store's transaction. */
-export function setWatch(store: Store, id: string, { definition, implied, look }: PreparedWatch, actor: string): void {
-  const fact = store
-    .prepare<{ id: string; fact: string | null; source: string }>(
-      "SELECT CAST(id AS TEXT) AS id, CAST(fact AS TEXT) AS fact, CAST(source AS TEXT) AS source FROM memory WHERE id = ?",
-    )
-    .get(id);
-  if (!fact || store.dryRun) return;
+/** Ties each fact, with the text that it has now, to its evidence. Call it inside the store's transaction. */
+export function setWatches(store: Store, watches: Iterable<[id: string, PreparedWatch]>, actor: string): void {
+  if (store.dryRun) return;
+  const texts = new KeptTexts(store.config);
+  const stored = store.prepare<{ id: string; fact: string | null; source: string }>(
+    "SELECT CAST(id AS TEXT) AS id, CAST(fact AS TEXT) AS fact, CAST(source AS TEXT) AS source FROM memory WHERE id = ?",
+  );
+  const set = (state: State, id: string, { definition, implied, look }: PreparedWatch): Evidence[] => {
+    const fact = stored.get(id);
+    if (!fact) return [];
+    let watch: string;
+    if (implied) watch = impliedWatchKey(fact.source, fact.fact);
+    else {
+      if (watchKeys(state).length === 0) addWatchKeys(state, [newKey()]);
+      watch = sealOf(watchKeys(state)[0] as string, fact.id, fact.fact, definition);
+      store
+        .prepare(
+          `REPLACE INTO memtend_watch (id, file, probe, json_path, pattern, expect, set_by, seal)
+           VALUES (:id, :file, :probe, :json_path, :pattern, :expect, :actor, :watch)`,
+        )
+        .run({ ...definition, id: fact.id, actor, watch });
+    }
+    const blank = blankEvidence(fact.id, watch, placeOf(definition), definition.expect);
+    // Only a check has findings; this look just gives it something to compare with.
+    const { verdict, row } = judge(blank, definition.expect, look, texts);
+    return [verdict === "agrees" || verdict === "noted" ? row : blank];
+  };
   withState(store.config, (state) =>
     state
       .transaction(() => {
-        let watch: string;
-        if (implied) {
-          // Saving a fact again must not clear what a check has found.
-          if (state.prepare("SELECT 1 FROM evidence WHERE store = ? AND id = ?").get(store.name, fact.id)) return;
-          watch = impliedWatchKey(fact.source, fact.fact);
-        } else {
-          if (watchKeys(state).length === 0) addWatchKeys(state, [newKey()]);
-          watch = sealOf(watchKeys(state)[0] as string, fact.id, fact.fact, definition);
-          store
-            .prepare(
-              `REPLACE INTO memtend_watch (id, file, probe, json_path, pattern, expect, set_by, seal)
-               VALUES (:id, :file, :probe, :json_path, :pattern, :expect, :actor, :watch)`,
-            )
-            .run({ ...definition, id: fact.id, actor, watch });
-        }
-        const texts = new KeptTexts(store.config);
-        const blank = blankEvidence(fact.id, watch, placeOf(definition), definition.expect);
-        // Only a check has findings; this look just gives it something to compare with.
-        const { verdict, row } = judge(blank, definition.expect, look, texts);
-        saveEvidence(state, store.name, [verdict === "agrees" || verdict === "noted" ? row : blank]);
+        saveEvidence(
+          state,
+          store.name,
+          [...watches].flatMap(([id, watch]) => set(state, id, watch)),
+        );
         texts.save(state);
       })
       .immediate(),

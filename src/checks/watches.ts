@@ -10,7 +10,7 @@ import { dropEvidence, evidenceOf } from "./evidence.js";
 import { checkFindings, type Finding } from "./findings.js";
 import { Reader } from "./reader.js";
 import { Roots } from "./roots.js";
-import { type PreparedWatch, prepareWatch, setWatch, type WatchOptions } from "./watch.js";
+import { type PreparedWatch, prepareWatch, setWatches, type WatchOptions } from "./watch.js";
 import { watchedFacts } from "./watched.js";
 
 interface Target {
@@ -67,20 +67,22 @@ export function watch(
     { doing: "set a watch in", dryRun: options.dryRun },
     async (store) => {
       const reader = new Reader(config);
-      const prepared: [id: string, text: unknown, PreparedWatch][] = [];
-      for (const id of ids) {
-        const text = textOfCurrent(store, id);
-        const watch = await prepareWatch(config, options.renew ? optionsOf(definitionIn(store, id)) : options, reader);
+      const texts = new Map(ids.map((id) => [id, textOfCurrent(store, id)]));
+      const prepared = new Map<string, PreparedWatch>();
+      let watch: PreparedWatch | undefined;
+      for (const id of texts.keys()) {
+        if (options.renew) watch = await prepareWatch(config, optionsOf(definitionIn(store, id)), reader);
+        else watch ??= await prepareWatch(config, options, reader);
         if (!watch) throw usageError("a watch needs evidence.", "Give either --file PATH or --probe NAME.");
-        prepared.push([id, text, watch]);
+        prepared.set(id, watch);
       }
       store.transact(() => {
-        if (prepared.some(([id, text]) => textOfCurrent(store, id) !== text)) {
+        if ([...texts].some(([id, text]) => textOfCurrent(store, id) !== text)) {
           throw usageError("a fact was rewritten while its evidence was read.", "Read it, then run the command again.");
         }
-        for (const [id, , watch] of prepared) setWatch(store, id, watch, person());
+        setWatches(store, prepared, person());
       });
-      return prepared.map(([id, , { definition, warning }]) => ({ store: store.name, id, ...definition, warning }));
+      return [...prepared].map(([id, { definition, warning }]) => ({ store: store.name, id, ...definition, warning }));
     },
   );
 }

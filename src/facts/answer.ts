@@ -58,12 +58,13 @@ async function apply(store: Store, seen: Fact, answer: Answer, change: Change, u
   const bringBack = (store: Store) => void undoAtOnce(store, [id], undoing, seen.expires_at);
   switch (answer.verb) {
     case "confirm":
-      return { takeBack: presentValue(store, id, "confirmed_at"), facts: await confirmFacts(store, [id], change) };
-    case "expire":
-      return {
-        takeBack: presentValue(store, id, "expires_at"),
-        facts: await expireFacts(store, [id], change, answer.expiry),
-      };
+      return { takeBack: presentValues(store, id, "confirmed_at"), facts: await confirmFacts(store, [id], change) };
+    case "expire": {
+      const takeBack = presentValues(store, id, "expires_at", "confirmed_at");
+      const facts = await expireFacts(store, [id], change, answer.expiry);
+      // To say how long a fact holds is to say that it holds. Otherwise it would lead next week's queue again.
+      return { takeBack, facts: facts[0]?.state === "live" ? await confirmFacts(store, [id], change) : facts };
+    }
     case "snooze":
       return { takeBack() {}, facts: await snoozeFacts(store, [id], change) };
     case "approve":
@@ -76,7 +77,7 @@ async function apply(store: Store, seen: Fact, answer: Answer, change: Change, u
       throw new MemtendError(`cannot forget fact "${id}": ${blocked[0].cause}.`, "Remove what refers to it first.");
     }
     case "replace": {
-      const unlink = presentValue(store, onward(store, id).at(-1) as string, "superseded_by");
+      const unlink = presentValues(store, onward(store, id).at(-1) as string, "superseded_by");
       const written = replaceFact(store, id, { fact: answer.fact, source: REVIEW_SOURCE }, change);
       return {
         takeBack: written.duplicate ? unlink : (store) => void revertFact(store, written.id, undoing),
@@ -86,10 +87,11 @@ async function apply(store: Store, seen: Fact, answer: Answer, change: Change, u
   }
 }
 
-/** Puts a column back exactly as it is now, in whatever spelling its writer chose. */
-function presentValue(store: Store, id: string, column: string): Saved["takeBack"] {
-  const value = store.db.prepare(`SELECT ${column} FROM memory WHERE id = ?`).pluck().safeIntegers().get(id);
-  return (store) => void store.prepare(`UPDATE memory SET ${column} = ? WHERE id = ?`).run(value, id);
+/** Puts columns back exactly as they are now, in whatever spelling their writer chose. */
+function presentValues(store: Store, id: string, ...columns: string[]): Saved["takeBack"] {
+  const values = store.db.prepare(`SELECT ${columns} FROM memory WHERE id = ?`).raw().safeIntegers().get(id);
+  const update = `UPDATE memory SET (${columns}) = (${columns.map(() => "?")}) WHERE id = ?`;
+  return (store) => void store.prepare(update).run(values, id);
 }
 
 function holdsOf(store: Store, id: string): Saved["takeBack"] {

@@ -100,7 +100,12 @@ export class Trash {
     // The triggers take it for a new fact: they have cleared its approval, and dated its replacement now.
     store.prepare("DELETE FROM memtend_fact WHERE id = ?").run(id);
     if (mark) store.prepare("INSERT INTO memtend_fact VALUES (:id, :replaced_at, :approved_by, :accepted)").run(mark);
-    this.#statement("link_back").run({ seq, id, successor });
+    const passed = [seq];
+    for (const each of passed) {
+      const link = { seq: each, id, successor };
+      this.#statement("link_back").run(link);
+      for (const row of this.#statement("link_back_in_trash").all(link)) passed.push((row as TrashEntry).seq);
+    }
     this.discard([seq]);
   }
 

@@ -79,7 +79,8 @@ function planUndo(store: Store, ids: string[], expiry: Renewal) {
     const next = `If a backup has it: ${commandFor(store, "restore --fact", id)}`;
     throw refuse(id, `it is not in the trash of store "${store.name}"`, next);
   }
-  const returning = successorsFirst(withTheirChains(store, [...asked.values()]).filter(({ id }) => !exists(id)));
+  const lastFirst = withTheirChains(store, [...asked.values()]).sort((a, b) => b.seq - a.seq);
+  const returning = successorsFirst(lastFirst.filter(({ id }) => !exists(id)));
   // A restore leaves a newer text in the trash, under an id that stays.
   const reworded = [...asked.values()].filter(({ id }) => exists(id));
   const entries = [...reworded, ...returning];

@@ -1,5 +1,5 @@
 import { MemtendError } from "../base/errors.js";
-import { prepareWatch, setWatch, type WatchOptions } from "../checks/watch.js";
+import { prepareWatch, setWatches, type WatchOptions } from "../checks/watch.js";
 import { type Alongside, addFact } from "../facts/add.js";
 import { saveAnswer } from "../facts/answer.js";
 import { approveFacts } from "../facts/approve.js";
@@ -93,7 +93,7 @@ async function watching(
   return (id, duplicate) => {
     // A repeated fact keeps its first source, so the file that this one names says nothing about it.
     if (duplicate && watch.implied) return;
-    setWatch(store, id, watch, act.actor);
+    setWatches(store, [[id, watch]], act.actor);
     if (watch.warning) calls.defaults.log?.("warning", watch.warning);
   };
 }
