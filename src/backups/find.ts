@@ -5,7 +5,7 @@ import type { Config } from "../config/schema.js";
 import { readCatalog } from "./catalog.js";
 import { type Backup, MANIFEST, readManifest } from "./manifest.js";
 
-export function readBackup(folder: string): Backup {
+function readBackup(folder: string): Backup {
   try {
     const manifest = readManifest(folder);
     return { name: manifest.name, folder, manifest };

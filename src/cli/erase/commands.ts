@@ -1,5 +1,6 @@
-import { text } from "node:stream/consumers";
-import { Exit } from "../../base/errors.js";
+import { isUtf8 } from "node:buffer";
+import { buffer } from "node:stream/consumers";
+import { Exit, usageError } from "../../base/errors.js";
 import { applyErase, planErase, summarisePlan } from "../../index.js";
 import { withoutProgress } from "../../process/progress.js";
 import { consent } from "../ask.js";
@@ -48,7 +49,12 @@ const eraseCommand = command({
 
 /** At a terminal, what is typed is not shown. */
 async function readPhrase(): Promise<string> {
-  if (!process.stdin.isTTY) return text(process.stdin);
+  if (!process.stdin.isTTY) {
+    const bytes = await buffer(process.stdin);
+    // Misread, it would match nothing, and the receipt would call that clean.
+    if (isUtf8(bytes) && !bytes.includes(0)) return bytes.toString();
+    throw usageError("the text on stdin is not UTF-8; nothing was changed.", "Save it as UTF-8, then try again.");
+  }
   const { password, isCancel } = await import("@clack/prompts");
   const answer = await withoutProgress(() => password({ message: "The text to erase", output: process.stderr }));
   return isCancel(answer) ? "" : (answer ?? "");

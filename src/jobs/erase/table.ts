@@ -69,7 +69,8 @@ export class FactTable {
         ? this.store.extraColumns().map((name) => test("memtend_word_in")(`m.${quoteName(name)}`))
         : [`m.seq IN (SELECT trash FROM memtend_trash_value WHERE ${test("memtend_word_in")("value")})`];
     const texts = ["fact", "subject", "source"].map((name) => test("memtend_in")(this.#column(name)));
-    return `coalesce(${[...texts, test("memtend_word_in")(this.#column("id")), ...extra].join(" OR ")}, 0)`;
+    // Only a condition is cut short: as a value, it would call into JavaScript for every row.
+    return `CASE WHEN ${[...texts, test("memtend_word_in")(this.#column("id")), ...extra].join(" OR ")} THEN 1 ELSE 0 END`;
   }
 
   /** The rows that meet a condition on the alias `m`. */

@@ -89,6 +89,25 @@ test.each([
   expect(site.agent.ids()).toEqual(["gate", "tea", "walk"]);
 });
 
+test("text in another encoding is refused, not searched for in vain", async () => {
+  const site = await leaked();
+  for (const input of [Buffer.from(MARKER, "utf16le"), Buffer.from("café au lait", "latin1")]) {
+    expect(await site.memtend("erase", "--matching", "-", "--yes", { input })).toExitWith(2);
+  }
+});
+
+test("a text is found in any case, spacing and Unicode spelling, and in any column", async () => {
+  const site = await leaked();
+  site.agent.exec("ALTER TABLE memory ADD COLUMN note");
+  site.agent.insert({ fact: "Met ZOË\n  MÜLLER today".normalize("NFD") });
+  site.agent.insert({ subject: "Zoë Müller" });
+  site.agent.insert({ note: "from zoë müller" });
+  site.agent.insert({ id: "other", fact: "Met Zoë Miller" });
+  await site.backUp();
+  expect(await erase(site.loaded(), { matching: "Zoë Müller" })).toMatchObject({ erased: 3, complete: true });
+  expect(site.agent.ids()).toEqual(["gate", "other", "tea", "walk"]);
+});
+
 test("a backup that never held the fact is not rewritten", async () => {
   const site = await leaked();
   const [adoption] = readdirSync(site.backups);
