@@ -15,6 +15,10 @@ CREATE TEMP TABLE kept (key TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TEMP TABLE kept_file (file TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TEMP TABLE gone (id TEXT PRIMARY KEY) WITHOUT ROWID;
 
+-- name: keep_unchanged
+INSERT OR IGNORE INTO temp.kept SELECT r.key FROM json_each(?) AS j CROSS JOIN mirror_row AS r
+WHERE r.key = j.key AND j.value = r.version || ' ' || coalesce(r.line, '')
+
 -- name: find_gone
 INSERT INTO temp.gone SELECT id FROM mirror_row AS r
 WHERE key NOT IN (SELECT key FROM temp.kept) AND key NOT IN (SELECT key FROM temp.pulled)

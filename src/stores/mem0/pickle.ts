@@ -37,7 +37,8 @@ function wholeNumber(bytes: Buffer): number | string {
 const FLOAT = 0x47;
 const APPENDS = 0x65;
 
-export function unpickle(bytes: Buffer): unknown {
+/** With `floatsIn`, lists of floats that come before that key of a dictionary are left empty. */
+export function unpickle(bytes: Buffer, floatsIn?: string): unknown {
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   const stack: unknown[] = [];
   const marks: number[] = [];
@@ -67,7 +68,9 @@ export function unpickle(bytes: Buffer): unknown {
     while (bytes[end] === FLOAT) end += 9;
     const list = stack.at(-1);
     if (bytes[end] !== APPENDS || !Array.isArray(list)) return false;
-    for (let next = at + 1; next < end; next += 9) list.push(view.getFloat64(next));
+    if (floatsIn === undefined || stack.includes(floatsIn)) {
+      for (let next = at + 1; next < end; next += 9) list.push(view.getFloat64(next));
+    }
     at = end + 1;
     return true;
   };

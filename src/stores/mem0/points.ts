@@ -21,8 +21,8 @@ interface Format {
   vector(value: Buffer): number[];
 }
 
-function fieldsOf(point: Stored[2]) {
-  const { state } = unpickle(point as Buffer) as Instance;
+function fieldsOf(point: Stored[2], wanted: "payload" | "vector") {
+  const { state } = unpickle(point as Buffer, wanted) as Instance;
   return (state as { __dict__: { payload: Payload; vector: number[] | { "": number[] } } }).__dict__;
 }
 
@@ -39,9 +39,9 @@ const formats: Format[] = [
     columns: ["point", "point"],
     id: (key) => String(unpickle(Buffer.from(key, "base64"))),
     // Through JSON, so that dates and decimals are the text that mem0 itself serves.
-    payload: (value) => JSON.parse(JSON.stringify(fieldsOf(value).payload)),
+    payload: (value) => JSON.parse(JSON.stringify(fieldsOf(value, "payload").payload)),
     vector(value) {
-      const { vector } = fieldsOf(value);
+      const { vector } = fieldsOf(value, "vector");
       return Array.isArray(vector) ? vector : vector[""];
     },
   },

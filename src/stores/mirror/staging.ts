@@ -33,6 +33,7 @@ export class Staging implements Pull {
     const stage = store.prepare("REPLACE INTO temp.pulled VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
     const stageExtra = store.prepare("REPLACE INTO temp.pulled_extra VALUES (?, ?, ?)");
     store.read(() => {
+      if (this.#keepAll(rows)) return;
       for (const row of rows) {
         const known = this.#known(row.id);
         const same = known?.version === row.version;
@@ -104,7 +105,18 @@ export class Staging implements Pull {
     return this.#store.prepare<Known>("SELECT id, version, line FROM mirror_row WHERE key = ?").get(key);
   }
 
+  /** Most batches are unchanged, and one statement finds that out. */
+  #keepAll(rows: Row[]): boolean {
+    const store = this.#store;
+    const batch = JSON.stringify(Object.fromEntries(rows.map((row) => [row.id, `${row.version} ${row.line ?? ""}`])));
+    if (store.prepare(sqlBlock("pull.sql", "keep_unchanged")).run(batch).changes < rows.length) return false;
+    if (this.differing > 0) store.prepare("DELETE FROM temp.pulled WHERE key IN (SELECT key FROM json_each(?))").run(batch);
+    return true;
+  }
+
   #keep(key: string): void {
+    // Of two rows with one id, the later counts.
+    if (this.differing > 0) this.#store.prepare("DELETE FROM temp.pulled WHERE key = ?").run(key);
     this.#store.prepare("INSERT OR IGNORE INTO temp.kept VALUES (?)").run(key);
   }
 }

@@ -142,3 +142,20 @@ test("a write that the agent was killed in is explained, and left for the agent 
   await site.agent.search("tea");
   expect((await site.memtend("list")).stdout).toContain("Drinks tea");
 });
+
+test("of two rows that different Pythons wrote for one memory, the later counts at every reading", async () => {
+  const site = await createAgentSite("python");
+  const id = await site.agent.add("Lives in Lisbon");
+  const db = new Database(findLayout({ name: "agent", path: site.store }).vectors);
+  const key = Buffer.from(db.prepare("SELECT id FROM points").pluck().get(), "base64");
+  key[1] = key[1] === 4 ? 5 : 4;
+  db.prepare("UPDATE points SET id = ?").run(key.toString("base64"));
+  await site.agent.update(id, "Lives in Porto");
+  for (const other of ["Drinks tea", "Plays chess"]) {
+    await site.agent.add(other, { metadata: { weights: [0.5, 1.5] } });
+    expect((await site.memtend("list")).stdout).toMatch(/^(?!.*Lisbon).*Porto/s);
+  }
+  expect(db.prepare("SELECT count(*) FROM points").pluck().get()).toBe(4);
+  db.close();
+  expect([...(await site.rows()).values()].at(-1).extra.metadata).toContain('"weights":[0.5,1.5]');
+});
