@@ -11,12 +11,12 @@ CREATE TEMP TABLE pulled (
   key TEXT NOT NULL UNIQUE, id TEXT, version TEXT, file TEXT, line INTEGER, silent INTEGER, moved INTEGER,
   subject TEXT, fact TEXT, source TEXT, created_at TEXT, confirmed_at TEXT, expires_at TEXT, superseded_by TEXT);
 CREATE TEMP TABLE pulled_extra (name TEXT, key TEXT, value, PRIMARY KEY (name, key)) WITHOUT ROWID;
-CREATE TEMP TABLE kept (key TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TEMP TABLE kept (key TEXT NOT NULL);
 CREATE TEMP TABLE kept_file (file TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TEMP TABLE gone (id TEXT PRIMARY KEY) WITHOUT ROWID;
 
 -- name: keep_unchanged
-INSERT OR IGNORE INTO temp.kept SELECT r.key FROM json_each(?) AS j CROSS JOIN mirror_row AS r
+INSERT INTO temp.kept SELECT r.key FROM json_each(?) AS j CROSS JOIN mirror_row AS r
 WHERE r.key = j.key AND j.value = r.version || ' ' || coalesce(r.line, '')
 
 -- name: find_gone

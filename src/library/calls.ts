@@ -58,7 +58,7 @@ export class Calls {
     for (const entry of this.#covered(options)) {
       let store: Store | undefined;
       try {
-        store = await openStore(this.config, entry, { dryRun: true });
+        store = await openStore(this.config, entry, { dryRun: true, log: this.defaults.log });
         yield* read(store);
       } catch (error) {
         this.#passOver(error, `${doing} store "${entry.name}"`, options);

@@ -35,6 +35,10 @@ export async function pull(mirror: Mirror, options: PullOptions = {}): Promise<v
   addColumns(own, staging.extraColumns);
 
   const now: LastPull = { at: stamp(), place, problems: staging.problems(), hides: adapter.hides };
+  // A listing says each time what it lacks; the journal has it once.
+  for (const problem of now.problems) {
+    if (mirror.store.dryRun || !before?.problems.includes(problem)) mirror.log("warning", `${own.name}: ${problem}`);
+  }
   const differs = gone + staging.differing > 0 || own.value("SELECT 1 FROM mirror_change WHERE sent") !== undefined;
   const sameNews = before && JSON.stringify({ ...before, at: now.at }) === JSON.stringify(now);
   const stale = !mirror.store.dryRun && Math.abs(Date.now() - parseStamp(before?.at ?? now.at)) > MINUTE;
@@ -50,9 +54,6 @@ export async function pull(mirror: Mirror, options: PullOptions = {}): Promise<v
   });
   own.db.exec(block("staging"));
   tellDropped(mirror, dropped, "the store had changed there meanwhile");
-  for (const problem of now.problems) {
-    if (!before?.problems.includes(problem)) mirror.log("warning", `${own.name}: ${problem}`);
-  }
 }
 
 function addColumns(own: Store, names: Set<string>): void {

@@ -110,13 +110,14 @@ export class Staging implements Pull {
     const store = this.#store;
     const batch = JSON.stringify(Object.fromEntries(rows.map((row) => [row.id, `${row.version} ${row.line ?? ""}`])));
     if (store.prepare(sqlBlock("pull.sql", "keep_unchanged")).run(batch).changes < rows.length) return false;
-    if (this.differing > 0) store.prepare("DELETE FROM temp.pulled WHERE key IN (SELECT key FROM json_each(?))").run(batch);
+    if (this.differing > 0)
+      store.prepare("DELETE FROM temp.pulled WHERE key IN (SELECT key FROM json_each(?))").run(batch);
     return true;
   }
 
   #keep(key: string): void {
     // Of two rows with one id, the later counts.
     if (this.differing > 0) this.#store.prepare("DELETE FROM temp.pulled WHERE key = ?").run(key);
-    this.#store.prepare("INSERT OR IGNORE INTO temp.kept VALUES (?)").run(key);
+    this.#store.prepare("INSERT INTO temp.kept VALUES (?)").run(key);
   }
 }
