@@ -80,7 +80,8 @@ CASE WHEN {pending $} AND NOT {expired $} AND NOT EXISTS (
 
 -- name: cycle
 -- Following this row's superseded_by leads back to it within 10,000 steps; `doctor` finds longer cycles.
-EXISTS (
+-- A mirror takes a cycle that its store already has.
+NOT EXISTS (SELECT 1 FROM memtend_meta WHERE key = 'merging') AND EXISTS (
   WITH RECURSIVE onward(next_id) AS (
     SELECT $.superseded_by
     UNION ALL

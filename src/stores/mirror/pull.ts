@@ -87,9 +87,12 @@ function merge(mirror: Mirror, staging: Staging, options: PullOptions): string[]
   own.prepare(block("forget_changes")).run();
   const moved = own.prepare<{ id: string; source: string }>("SELECT id, source FROM temp.pulled WHERE moved").all();
   if (formatVersion(own) > 0) for (const { id, source } of moved) mirror.quietly(id, { source });
-  if (abilities.chains) unlinkFirst(own);
+  // The store may have a cycle, and rows that are updated one by one may pass through one.
+  const guarded = formatVersion(own) > 0;
+  if (guarded) own.setMeta("merging", 1);
   run("update");
   own.prepare(block("insert")).run({ now: lastPull(own)?.at });
+  if (guarded) own.prepare("DELETE FROM memtend_meta WHERE key = 'merging'").run();
 
   for (const name of staging.extraColumns) {
     const column = quoteName(name);
@@ -97,10 +100,4 @@ function merge(mirror: Mirror, staging: Staging, options: PullOptions): string[]
   }
   own.db.exec(block("record"));
   return overtaken;
-}
-
-/** Rows are updated one by one, so a chain that the store has turned round would pass through a cycle. */
-function unlinkFirst(own: Store): void {
-  own.db.exec(`UPDATE memory AS m SET superseded_by = NULL FROM temp.pulled AS p
-    WHERE m.id = p.id AND m.superseded_by IS NOT NULL AND m.superseded_by IS NOT p.superseded_by`);
 }

@@ -1,5 +1,6 @@
 import type { Client } from "pg";
 import { quoteName } from "../../base/database.js";
+import { shown } from "../../text/shown.js";
 import type { Change, Column, Outcome, Row, Value, Values } from "../adapter.js";
 import { factColumns } from "../sqlite/store.js";
 import type { Speller } from "./dates.js";
@@ -11,10 +12,10 @@ export const COLUMNS = factColumns.filter((name): name is Column => name !== "id
 
 const CONFLICT: Outcome = { status: "conflict" };
 const IGNORED: Outcome = { status: "refused", reason: "a trigger or rule of the table ignored it" };
-const UNREADABLE: Outcome = {
+const unreadable = (id: string): Outcome => ({
   status: "refused",
-  reason: "an expiry is not a date that PostgreSQL can hold; set it with `memtend expire`",
-};
+  reason: `the expiry of ${shown(id)} is not a date, so PostgreSQL can't hold it; set one with memtend expire`,
+});
 
 /**
  * Makes changes of one type in an open REPEATABLE READ transaction. There, a row that anyone changes after it was
@@ -63,7 +64,7 @@ export class Writer {
     const tuples: string[] = [];
     const outcomes = changes.map(({ id, values }) => {
       const own = this.#spelt(COLUMNS, values);
-      if (taken.has(id) || !own) return own ? CONFLICT : UNREADABLE;
+      if (taken.has(id) || !own) return own ? CONFLICT : unreadable(id);
       const given = new Map(Object.entries(values.extra).map(([name, value]) => [name.toLowerCase(), value]));
       const theirs = extra.map(({ name, required }) => ({ value: given.get(name.toLowerCase()) ?? null, required }));
       // A fact that memtend made knows nothing of the user's columns; one from the trash or an import does.
@@ -87,7 +88,7 @@ export class Writer {
       const spelt = this.#spelt(columns, values);
       const sql = `UPDATE memory SET ${columns.map((name, at) => `${name} = $${at + 2}`)} WHERE id = $1`;
       if (versions.get(id) !== version) outcomes.push(CONFLICT);
-      else outcomes.push(spelt ? done((await this.#written(sql, [id, ...spelt]))[0]) : UNREADABLE);
+      else outcomes.push(spelt ? done((await this.#written(sql, [id, ...spelt]))[0]) : unreadable(id));
     }
     return outcomes;
   }
