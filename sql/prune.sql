@@ -67,7 +67,7 @@ DELETE FROM temp.leaving WHERE n BETWEEN :first AND :last AND CAST(id AS TEXT) I
 -- name: removable
 -- A row of a chain is checked again as it goes: a predecessor that was to leave before it may have been blocked.
 SELECT CAST(l.id AS TEXT) FROM temp.leaving AS l CROSS JOIN memory AS m ON m.id = l.id
-WHERE n = ? AND (NOT EXISTS (SELECT 1 FROM memory WHERE superseded_by = m.id) OR {pending m} OR {replaced m})
+WHERE l.n = ? AND (NOT EXISTS (SELECT 1 FROM memory WHERE superseded_by = m.id) OR {pending m} OR {replaced m})
 
 -- name: moved
 SELECT total(reason = 'expired') AS expired, total(reason = 'history') AS history FROM memtend_trash WHERE seq > :after

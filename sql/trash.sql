@@ -7,13 +7,13 @@ CREATE TEMP TABLE IF NOT EXISTS leaving (n INTEGER PRIMARY KEY, key, id, reason)
 -- name: copy
 INSERT INTO memtend_trash
   (seq, reason, batch, id, subject, fact, source, created_at, confirmed_at, expires_at, superseded_by)
-SELECT :base + n, l.reason, :batch, m.id, m.subject, m.fact, m.source, m.created_at, m.confirmed_at, m.expires_at, m.superseded_by
-FROM temp.leaving AS l CROSS JOIN memory AS m ON m.KEY = l.key WHERE n BETWEEN :first AND :last AND m.id IS l.id
+SELECT :base + l.n, l.reason, :batch, m.id, m.subject, m.fact, m.source, m.created_at, m.confirmed_at, m.expires_at, m.superseded_by
+FROM temp.leaving AS l CROSS JOIN memory AS m ON m.KEY = l.key WHERE l.n BETWEEN :first AND :last AND m.id IS l.id
 
 -- name: copy_column
 INSERT INTO memtend_trash_value (trash, name, value)
-SELECT :base + n, :name, m.COLUMN
-FROM temp.leaving AS l CROSS JOIN memory AS m ON m.KEY = l.key WHERE n BETWEEN :first AND :last AND m.id IS l.id
+SELECT :base + l.n, :name, m.COLUMN
+FROM temp.leaving AS l CROSS JOIN memory AS m ON m.KEY = l.key WHERE l.n BETWEEN :first AND :last AND m.id IS l.id
 
 -- name: delete
 DELETE FROM memory WHERE KEY IN (

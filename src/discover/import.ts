@@ -12,7 +12,7 @@ import { catchUp } from "../search/open.js";
 import { mirrorOf } from "../stores/mirror/mirror.js";
 import { readOnlyError } from "../stores/mirror/read-only.js";
 import { standing } from "../stores/mirror/standing.js";
-import { withStore } from "../stores/open.js";
+import { flush, withStore } from "../stores/open.js";
 import { formatVersion } from "../stores/sqlite/objects.js";
 import { person, type Store } from "../stores/sqlite/store.js";
 import { type FoundStore, isSameStore, readFound, recognise } from "./found.js";
@@ -26,6 +26,8 @@ export interface ImportReport extends Imported {
   unread: string[];
   /** What the source has that is not a fact's, or that the store has no column for. */
   leftOut: string[];
+  /** The changes that a store of another kind has not taken yet. */
+  waiting: number;
 }
 
 /**
@@ -46,6 +48,7 @@ export async function importFrom(config: Config, typed: string, options: JobOpti
       from: found?.kind ?? "export",
       unread: [],
       leftOut: [],
+      waiting: 0,
     } satisfies Partial<ImportReport>;
     const copy = async (source: Store): Promise<ImportReport> => {
       const lacking = lackingColumns(source, target);
@@ -68,7 +71,8 @@ export async function importFrom(config: Config, typed: string, options: JobOpti
     else if (found) report = await readFound(found, copy);
     else report = { ...about, ...(await importRows(target, readExport(path), act)) };
     catchUp(target);
-    return report;
+    await flush(target);
+    return { ...report, waiting: standing(target)?.waiting ?? 0 };
   });
 }
 

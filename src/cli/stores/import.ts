@@ -20,7 +20,7 @@ export const importCommand = command({
     const { store, dryRun } = args;
     const report = await importFrom(configOf(args), args.path, { store, dryRun, log: logToStderr });
     print(args, report, () => describe(report, dryRun).map(shown));
-    return report.conflicts.length + report.unread.length > 0 ? Exit.attention : Exit.done;
+    return report.conflicts.length + report.unread.length + report.waiting > 0 ? Exit.attention : Exit.done;
   },
 });
 

@@ -120,7 +120,7 @@ async function pruneStore(run: Run, store: Store, deadline: number): Promise<Pru
 function preview(store: Store): NonNullable<PruneReport["facts"]> {
   return store
     .prepare<Record<"id" | "subject" | "fact" | "reason", string>>(
-      `SELECT l.id, subject, fact, l.reason FROM temp.leaving AS l CROSS JOIN memory AS m ON m.${store.rowKey()} = l.key ORDER BY n LIMIT ?`,
+      `SELECT l.id, subject, fact, l.reason FROM temp.leaving AS l CROSS JOIN memory AS m ON m.${store.rowKey()} = l.key ORDER BY l.n LIMIT ?`,
     )
     .all(PREVIEW_ROWS)
     .map(({ id, subject, fact, reason }) => ({ id: shown(id), subject: shown(subject), fact: shown(fact), reason }));

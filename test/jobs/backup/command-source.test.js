@@ -43,7 +43,7 @@ test("a command's output joins the dated folder and the manifest, byte for byte,
 test.each([
   ["printf half && ls /absent", /ended with 2, saying ".*absent/],
   ["true", /produced nothing/],
-  ['ln -s ../../memtend.ini "$1/link"', /is a link/],
+  ['ln -s ../../memtend.ini "$MEMTEND_BACKUP/link"', /is a link/],
 ])("a command that fails (%s) fails the job, and the other stores are still backed up", async (command, cause) => {
   const { result, manifest } = await backUp(`[store.qdrant]\nsnapshot = ${command}`);
   expect(result).toExitWith(1);
