@@ -35,3 +35,9 @@ WHERE FILTER ORDER BY m.KEY
 INSERT INTO memtend_fact (id, approved_by, accepted, replaced_at) VALUES (:id, :approved_by, :accepted, :replaced_at)
 ON CONFLICT (id) DO UPDATE
 SET approved_by = excluded.approved_by, accepted = excluded.accepted, replaced_at = excluded.replaced_at
+
+-- name: imported
+-- An aggregate, so that there is an answer even if the user's own trigger dropped the row.
+SELECT total({held m}) AS held,
+  total({unreadable m.created_at} OR {unreadable m.confirmed_at} OR {unreadable m.expires_at}) AS unreadable
+FROM memory AS m WHERE id = ?

@@ -68,7 +68,7 @@ SELECT CAST(id AS TEXT) FROM (SELECT id FROM behind UNION ALL SELECT other FROM 
 
 -- name: confirmed
 -- The facts of which those rows changed only confirmed_at, as each night's check does. Their text need not be read.
-SELECT CAST(m.id AS TEXT) AS id, coalesce({instant m.confirmed_at}, {instant m.created_at}, 0) AS confirmed
+SELECT json_group_object(CAST(m.id AS TEXT), coalesce({instant m.confirmed_at}, {instant m.created_at}, 0))
 FROM memory AS m
 WHERE m.id IN (SELECT id FROM memtend_log WHERE seq > :after AND seq <= :upto AND (event, changed) IS ('update', 16))
 

@@ -31,7 +31,8 @@ export function newKey(): string {
  */
 export function sealOf(key: string, id: string, fact: string | null, watch: Definition): string {
   const sealed = [id, fact, watch.file, watch.probe, watch.json_path, watch.pattern, watch.expect];
-  return crypto().createHmac("sha256", key).update(JSON.stringify(sealed)).digest("base64url");
+  // SHA-3 has no length extension, so a key in front makes it a MAC, in a third of the time of an HMAC.
+  return crypto().hash("sha3-256", key + JSON.stringify(sealed), "base64url");
 }
 
 export function wholeFile(file: string): Definition {

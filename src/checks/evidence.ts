@@ -21,23 +21,20 @@ export interface Evidence {
   reported: number;
 }
 
+/** The part of a row that says that nothing is amiss. */
+export const WELL = {
+  now_hash: null,
+  now: null,
+  excused: 0,
+  failures: 0,
+  error: null,
+  finding: null,
+  since: null,
+  reported: 0,
+};
+
 export function blankEvidence(id: string, watch: string, place: string, expect: string | null): Evidence {
-  return {
-    id,
-    watch,
-    place,
-    expect,
-    before_hash: null,
-    before: null,
-    now_hash: null,
-    now: null,
-    excused: 0,
-    failures: 0,
-    error: null,
-    finding: null,
-    since: null,
-    reported: 0,
-  };
+  return { id, watch, place, expect, before_hash: null, before: null, ...WELL };
 }
 
 export function evidenceOf(state: State, store: string): Map<string, Evidence> {

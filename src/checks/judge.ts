@@ -1,5 +1,5 @@
 import { stamp } from "../base/time.js";
-import type { Evidence, FindingKind, KeptTexts } from "./evidence.js";
+import { type Evidence, type FindingKind, type KeptTexts, WELL } from "./evidence.js";
 import { firstDifference, lineLike, lineShowing, opening } from "./excerpts.js";
 import { type Look, Seen, type Unread } from "./reader.js";
 
@@ -14,17 +14,6 @@ export interface Judgement {
   /** The very row that was passed in, if nothing about it has changed. */
   row: Evidence;
 }
-
-const WELL = {
-  now_hash: null,
-  now: null,
-  excused: 0,
-  failures: 0,
-  error: null,
-  finding: null,
-  since: null,
-  reported: 0,
-};
 
 function revised(row: Evidence, changes: Partial<Evidence>): Evidence {
   for (const key in changes)

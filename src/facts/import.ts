@@ -16,6 +16,8 @@ export interface Imported {
   imported: number;
   /** Of those imported. */
   held: number;
+  /** Of those imported: the ones with a date that can't be read, which is kept as it was written. */
+  unreadableDates: number;
   /** In the store already, with the same id and text. */
   present: number;
   /** Left out, because they were erased. */
@@ -26,7 +28,8 @@ export interface Imported {
   columnsAdded: string[];
 }
 
-type Outcome = "imported" | "held" | "present" | "erased" | Imported["conflicts"][number];
+type Inserted = { held: number; unreadable: number };
+type Outcome = Inserted | "present" | "erased" | Imported["conflicts"][number];
 type Row = Record<string, Value | undefined>;
 
 /**
@@ -47,6 +50,7 @@ export async function importRows(
     const report: Imported = {
       imported: 0,
       held: 0,
+      unreadableDates: 0,
       present: 0,
       erased: 0,
       conflicts: [],
@@ -65,12 +69,17 @@ export async function importRows(
       skip: (n, error) => report.conflicts.push({ id: String(staged(n, n)[0]?.id ?? ""), cause: messageOf(error) }),
       committed() {
         for (const outcome of outcomes) {
-          if (typeof outcome === "object") report.conflicts.push(outcome);
-          else report[outcome]++;
+          if (typeof outcome === "string") report[outcome]++;
+          else if ("cause" in outcome) report.conflicts.push(outcome);
+          else {
+            report.imported++;
+            report.held += outcome.held;
+            report.unreadableDates += outcome.unreadable;
+          }
         }
       },
     });
-    return { ...report, imported: report.imported + report.held };
+    return report;
   } finally {
     store.db.exec(`DROP TABLE temp.incoming; PRAGMA foreign_keys = ${foreignKeys}`);
   }
@@ -132,7 +141,7 @@ async function rowImporter(store: Store): Promise<(row: ImportRow) => Outcome> {
   };
 }
 
-function insertWhole(store: Store, row: Row, standing: Standing | undefined): "imported" | "held" {
+function insertWhole(store: Store, row: Row, standing: Standing | undefined): Inserted {
   const names = Object.keys(row);
   store
     .prepare(`INSERT OR ABORT INTO memory (${names.map(quoteName)}) VALUES (${names.map(() => "?")})`)
@@ -148,5 +157,5 @@ function insertWhole(store: Store, row: Row, standing: Standing | undefined): "i
   const { subject, fact, source } = row;
   if ((approved_by ?? "adoption") === "adoption" && holdsCredential({ subject, fact, source }))
     hold(store, id, "credential");
-  return store.value("SELECT {held m} FROM memory AS m WHERE id = ?", row.id) ? "held" : "imported";
+  return store.prepare(sqlBlock("facts.sql", "imported")).get(row.id) as Inserted;
 }

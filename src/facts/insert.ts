@@ -48,7 +48,7 @@ function extraColumn(store: Store, name: string): string {
 }
 
 /** The driver binds every number as a float, which a text column would keep as "7.0". */
-export function bindable(value: unknown): unknown {
+function bindable(value: unknown): unknown {
   return Number.isSafeInteger(value) ? BigInt(value as number) : value;
 }
 

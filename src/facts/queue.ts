@@ -62,13 +62,6 @@ export function mergeQueues(queues: Queue[], options: QueueOptions = {}): Queue 
   return { items, held, backlog, answered, per_week, weeks: weeksFor(backlog, per_week) };
 }
 
-export function reviewQueue(stores: Store[], options: QueueOptions = {}): Queue {
-  return mergeQueues(
-    stores.map((store) => storeQueue(store, options)),
-    options,
-  );
-}
-
 /** How much waits, and how long it will take. */
 export function describeBacklog({ held, backlog, per_week, weeks }: Queue): string {
   const holds = `${counted(held, "fact is", "facts are")} held`;

@@ -105,8 +105,7 @@ function readLog(store: Store, index: IndexFile, after: number, last: number): b
     // An id column may ignore letter case, and so find a row that has since been written under another spelling.
     writer.put(id, row?.id === id ? toEntry(row) : undefined);
   }
-  const dates = store.prepare<Pick<SourceRow, "id" | "confirmed">>(block("confirmed"));
-  for (const { id, confirmed } of dates.all({ after, upto })) writer.redate(id, confirmed);
+  writer.redate(store.value<string>(block("confirmed"), { after, upto }) as string);
   writer.flush();
   index.prepare("UPDATE place SET seq = ?, mark = ?").run(upto, head(store, upto).mark);
   return upto === last && crossed.length < STEP_ROWS;

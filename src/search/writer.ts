@@ -43,12 +43,18 @@ export class Writer {
     if (this.#pendingChars > MAX_PENDING_CHARS) this.flush();
   }
 
-  redate(id: string, confirmed: number): void {
-    const old = this.#index.prepare<Omit<Stored, "terms">>("SELECT n, kind, confirmed FROM entry WHERE id = ?").get(id);
-    if (!old || old.confirmed === confirmed) return;
-    this.#index.prepare("UPDATE entry SET confirmed = ? WHERE n = ?").run(confirmed, old.n);
-    this.#count(old, -1);
-    this.#count({ kind: old.kind, confirmed }, 1);
+  /** `dates` is a JSON object that has the new `confirmed` of each id. */
+  redate(dates: string): void {
+    if (dates === "{}") return;
+    const moves = this.#index.prepare<Pick<Entry, "kind"> & { was: number; now: number; facts: number }>(
+      `SELECT kind, floor(confirmed) AS was, floor(value) AS now, count(*) AS facts
+       FROM json_each(?) CROSS JOIN entry ON entry.id = key GROUP BY 1, 2, 3`,
+    );
+    for (const { kind, was, now, facts } of moves.all(dates)) {
+      this.#count({ kind, confirmed: was }, -facts);
+      this.#count({ kind, confirmed: now }, facts);
+    }
+    this.#index.prepare("UPDATE entry SET confirmed = value FROM json_each(?) WHERE entry.id = key").run(dates);
   }
 
   #count({ kind, confirmed }: Pick<Entry, "kind" | "confirmed">, change: number): void {

@@ -66,6 +66,13 @@ test.each([
   expect(site.agent.ids()).toEqual(["a"]);
 });
 
+test("a date that can't be read for certain is kept as it is, and reported", async () => {
+  const { memtend, agent } = await memorySite();
+  const input = ["01/02/2030", "2030-02-01"].map((date) => line({ fact: date, expires_at: date })).join("\n");
+  expect((await memtend("import", "-", { input })).stdout).toContain("can't be read, and is kept as text: 1.");
+  expect(agent.column("SELECT expires_at FROM live_memory ORDER BY 1")).toEqual(["01/02/2030", "2030-02-01"]);
+});
+
 test("an import changes no fact that the store has, and holds what it must", async () => {
   const site = await memorySite();
   await site.add("a");

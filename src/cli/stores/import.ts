@@ -30,6 +30,10 @@ function describe(report: ImportReport, dryRun = false): string[] {
   return [
     `${store}: ${dryRun ? "would import" : "imported"} ${counted(imported, "fact")}${present > 0 ? `; it has ${figure(present)} already` : ""}.`,
     ...where(held, `Held among them: ${figure(held)}. See: memtend review`),
+    ...where(
+      report.unreadableDates,
+      `With a date that can't be read, and is kept as text: ${figure(report.unreadableDates)}. Write dates as 2030-01-31.`,
+    ),
     ...where(erased, `Left out, because they were erased: ${figure(erased)}.`),
     ...where(columnsAdded.length, `New columns: ${columnsAdded.join(", ")}.`),
     ...conflicts.slice(0, NAMED).map(({ id, cause }) => `Left out ${id}: ${cause}.`),
