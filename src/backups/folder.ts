@@ -1,9 +1,10 @@
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
+import { sha256 } from "../base/crypto.js";
 import type { Config } from "../config/schema.js";
 import { withLock } from "../state/lock.js";
 import { entriesOf, REWRITTEN } from "./catalog.js";
-import { flush, sha256 } from "./seal.js";
+import { flush } from "./seal.js";
 
 /** Makes a private folder beside the backups, which is gone when the work ends. */
 export type Scratch = () => string;
@@ -16,7 +17,7 @@ export function withBackups<T>(config: Config, work: (scratch: Scratch) => Promi
   const { dir } = config.backup;
   return withLock(config, "backups", async () => {
     // Another installation may be at work in the same folder, under a lock of its own.
-    const prefix = `.partial-${(await sha256(config.state_dir)).slice(0, 8)}-`;
+    const prefix = `.partial-${sha256(config.state_dir).slice(0, 8)}-`;
     const scratch = () => {
       const created = mkdirSync(dir, { recursive: true, mode: 0o700 });
       if (created) flush(dirname(created));

@@ -31,24 +31,24 @@ function unknownLatest(config: Config, backups: Backup[]): Backup[] {
   return [...latest.values()].filter(({ name, manifest }) => manifest.state_id !== own && !inherited.includes(name));
 }
 
-async function carriedForgotten(backups: Backup[]): Promise<Forgotten[]> {
-  return (await carriedTexts(backups, FORGOTTEN)).flatMap((text) => JSON.parse(text) as Forgotten[]);
+function carriedForgotten(backups: Backup[]): Forgotten[] {
+  return carriedTexts(backups, FORGOTTEN).flatMap((text) => JSON.parse(text) as Forgotten[]);
 }
 
-export async function forgottenFacts(config: Config, backups: Backup[]): Promise<Forgotten[]> {
-  return [...readState(config, forgottenRows), ...(await carriedForgotten(unknownLatest(config, backups)))];
+export function forgottenFacts(config: Config, backups: Backup[]): Forgotten[] {
+  return [...readState(config, forgottenRows), ...carriedForgotten(unknownLatest(config, backups))];
 }
 
-export async function tombstonesAtHand(config: Config, backups: Backup[]): Promise<Tombstones> {
-  return loadTombstones(config, await carriedTexts(backups, TOMBSTONES));
+export function tombstonesAtHand(config: Config, backups: Backup[]): Tombstones {
+  return loadTombstones(config, carriedTexts(backups, TOMBSTONES));
 }
 
 /** Takes into the state the tombstones, forgotten ids and watch keys that these backups carry. */
-export async function inherit(config: Config, backups: Backup[]): Promise<void> {
-  for (const text of await carriedTexts(backups, TOMBSTONES)) importTombstones(config, text);
-  const keys = (await carriedTexts(backups, WATCH_KEYS)).flatMap((text) => JSON.parse(text) as string[]);
+export function inherit(config: Config, backups: Backup[]): void {
+  for (const text of carriedTexts(backups, TOMBSTONES)) importTombstones(config, text);
+  const keys = carriedTexts(backups, WATCH_KEYS).flatMap((text) => JSON.parse(text) as string[]);
   const latest = unknownLatest(config, backups);
-  const forgotten = await carriedForgotten(latest);
+  const forgotten = carriedForgotten(latest);
   withState(config, (state) =>
     state
       .transaction(() => {
@@ -65,7 +65,7 @@ export async function inherit(config: Config, backups: Backup[]): Promise<void> 
 }
 
 /** After the state was lost, or on a new machine, the next backups go on carrying what the old ones did. */
-export async function inheritOnce(config: Config): Promise<void> {
+export function inheritOnce(config: Config): void {
   const own = listBackups(config).filter((backup) => isOwn(config, backup));
-  if (unknownLatest(config, own).length > 0) await inherit(config, own);
+  if (unknownLatest(config, own).length > 0) inherit(config, own);
 }

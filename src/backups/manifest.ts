@@ -1,7 +1,8 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
-import { flush, sha256 } from "./seal.js";
+import { sha256 } from "../base/crypto.js";
+import { flush } from "./seal.js";
 
 export const MANIFEST = "manifest.json";
 const FORMAT = 1;
@@ -100,12 +101,12 @@ export function readManifest(folder: string): Manifest {
 }
 
 /** The manifest carries a checksum of itself, so that no bit of a backup can change unnoticed. */
-export async function manifestText(manifest: Manifest): Promise<string> {
-  return `${JSON.stringify({ ...manifest, checksum: await sha256(JSON.stringify(manifest)) }, null, 2)}\n`;
+export function manifestText(manifest: Manifest): string {
+  return `${JSON.stringify({ ...manifest, checksum: sha256(JSON.stringify(manifest)) }, null, 2)}\n`;
 }
 
-export async function writeManifest(folder: string, manifest: Manifest): Promise<void> {
-  writeFileSync(join(folder, MANIFEST), await manifestText(manifest), { mode: 0o600 });
+export function writeManifest(folder: string, manifest: Manifest): void {
+  writeFileSync(join(folder, MANIFEST), manifestText(manifest), { mode: 0o600 });
   flush(join(folder, MANIFEST));
 }
 

@@ -25,15 +25,15 @@ export async function rewriteBackup(
   const rewrite = async (partial: string): Promise<Backup> => {
     cpSync(folder, partial, { recursive: true, mode: constants.COPYFILE_FICLONE });
     const copy = { name, folder: partial, manifest: readManifest(partial) };
-    const [fault] = await checksumFaults(copy);
+    const [fault] = checksumFaults(copy);
     if (fault && !options.damaged) {
       throw new MemtendError(`cannot rewrite the backup ${name}: ${fault}.`, `It cannot be restored; delete ${folder}`);
     }
     await change(partial);
     if (fault) copy.manifest.damaged = true;
     for (const store of Object.keys(copy.manifest.stores)) await reseal(copy, store);
-    copy.manifest.files = await refreshCarried(config, copy);
-    await writeManifest(partial, copy.manifest);
+    copy.manifest.files = refreshCarried(config, copy);
+    writeManifest(partial, copy.manifest);
     publish(partial, folder + REWRITTEN);
     return { ...copy, folder };
   };
@@ -50,7 +50,7 @@ async function reseal(copy: Backup, name: string): Promise<void> {
   for (const file of store.files) {
     const path = join(folder, file.name);
     if (manifest.damaged) {
-      files.push(existsSync(path) ? await seal(folder, file.name) : file);
+      files.push(existsSync(path) ? seal(folder, file.name) : file);
       continue;
     }
     const [, sealed] = await sealBeside(folder, file.name, () => {

@@ -1,20 +1,15 @@
 import { chmodSync, closeSync, fsyncSync, openSync, readSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { crypto } from "../base/crypto.js";
 import { packageFile } from "../package-file.js";
 import type { BackedUpFile } from "./manifest.js";
 
 /** Below this, a thread takes longer to start than the file takes to hash. */
 const WORTH_A_THREAD = 16 * 1024 * 1024;
 
-export async function sha256(text: string): Promise<string> {
-  const { createHash } = await import("node:crypto");
-  return createHash("sha256").update(text).digest("hex");
-}
-
 /** Never for a live database: closing any descriptor of a file drops the process's POSIX locks on it. */
-export async function describeFile(folder: string, name: string): Promise<BackedUpFile> {
-  const { createHash } = await import("node:crypto");
-  const hash = createHash("sha256");
+export function describeFile(folder: string, name: string): BackedUpFile {
+  const hash = crypto().createHash("sha256");
   const buffer = Buffer.allocUnsafe(256 * 1024);
   const file = openSync(join(folder, name), "r");
   try {
@@ -40,7 +35,7 @@ export function flush(path: string): void {
 }
 
 /** Makes a finished file private and durable, and describes it for the manifest. */
-export function seal(folder: string, name: string): Promise<BackedUpFile> {
+export function seal(folder: string, name: string): BackedUpFile {
   chmodSync(join(folder, name), 0o600);
   flush(join(folder, name));
   return describeFile(folder, name);
@@ -48,7 +43,7 @@ export function seal(folder: string, name: string): Promise<BackedUpFile> {
 
 /** Seals a file while `check` reads it. */
 export async function sealBeside<T>(folder: string, name: string, check: () => T): Promise<[T, BackedUpFile]> {
-  if (statSync(join(folder, name)).size < WORTH_A_THREAD) return [check(), await seal(folder, name)];
+  if (statSync(join(folder, name)).size < WORTH_A_THREAD) return [check(), seal(folder, name)];
   const { Worker } = await import("node:worker_threads");
   const worker = new Worker(packageFile("dist", "backup-seal.cjs"), { workerData: { folder, name }, execArgv: [] });
   const sealed = new Promise<BackedUpFile>((resolve, reject) => worker.once("message", resolve).once("error", reject));

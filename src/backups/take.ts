@@ -71,8 +71,8 @@ export async function takeBackup(
       }
     }
     if (Object.keys(manifest.stores).length === 0) throw new NothingCopied();
-    manifest.files = await writeCarried(config, partial);
-    await writeManifest(partial, manifest);
+    manifest.files = writeCarried(config, partial);
+    writeManifest(partial, manifest);
     publish(partial, join(dir, manifest.name));
     return { name: manifest.name, folder: join(dir, manifest.name), manifest };
   };
@@ -91,7 +91,7 @@ export class NothingCopied extends MemtendError {
 async function copyStore(config: Config, source: BackupSource, folder: string): Promise<BackedUpStore> {
   const { files, ...snapshot } = await source.snapshot(folder);
   const sealed: BackedUpFile[] = [];
-  for (const file of files) sealed.push(typeof file === "string" ? await seal(folder, file) : file);
+  for (const file of files) sealed.push(typeof file === "string" ? seal(folder, file) : file);
   const path = config.stores.find((entry) => entry.name === source.name)?.path;
   return {
     kind: source.kind,

@@ -12,18 +12,18 @@ import { checkFacts } from "./sqlite.js";
 const DAMAGED = "damaged backups";
 
 /** What is wrong with a backup's bytes; nothing if every checksum holds. */
-export async function checksumFaults({ folder, manifest }: Backup, files = filesOf(manifest)): Promise<string[]> {
+export function checksumFaults({ folder, manifest }: Backup, files = filesOf(manifest)): string[] {
   const faults = manifest.damaged ? ["it was already damaged when an erase rewrote it"] : [];
-  if (readFileSync(join(folder, MANIFEST), "utf8") !== (await manifestText(manifest))) {
+  if (readFileSync(join(folder, MANIFEST), "utf8") !== manifestText(manifest)) {
     faults.push(`${MANIFEST} does not match its SHA-256`);
   }
-  for (const file of files) faults.push(...(await fileFaults(folder, file)));
+  for (const file of files) faults.push(...fileFaults(folder, file));
   return faults;
 }
 
-async function fileFaults(folder: string, file: BackedUpFile): Promise<string[]> {
+function fileFaults(folder: string, file: BackedUpFile): string[] {
   try {
-    const found = await describeFile(folder, file.name);
+    const found = describeFile(folder, file.name);
     return found.sha256 === file.sha256 ? [] : [`${file.name} does not match its SHA-256`];
   } catch (error) {
     // Lacking the rights says nothing about the backup.
@@ -33,8 +33,8 @@ async function fileFaults(folder: string, file: BackedUpFile): Promise<string[]>
 }
 
 /** What is wrong with a backup: its checksums, and then each store's structure and number of facts. */
-export async function backupFaults(backup: Backup): Promise<string[]> {
-  const faults = await checksumFaults(backup);
+export function backupFaults(backup: Backup): string[] {
+  const faults = checksumFaults(backup);
   if (faults.length > 0) return faults;
   return Object.entries(backup.manifest.stores).flatMap(([name, { rows }]) => {
     const file = factsFile(backup, name);

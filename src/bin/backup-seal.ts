@@ -1,4 +1,4 @@
 import { parentPort, workerData } from "node:worker_threads";
 import { seal } from "../index.js";
 
-seal(workerData.folder, workerData.name).then((file) => parentPort?.postMessage(file));
+parentPort?.postMessage(seal(workerData.folder, workerData.name));

@@ -107,7 +107,7 @@ async function stage(
 
 async function rowImporter(store: Store): Promise<(row: ImportRow) => Outcome> {
   const { hash } = await import("node:crypto");
-  const tombstones = await tombstonesAtHand(store.config, listBackups(store.config));
+  const tombstones = tombstonesAtHand(store.config, listBackups(store.config));
   const integerIds = hasIntegerIds(store);
   const table = store
     .prepare<{ name: string; required: number }>(

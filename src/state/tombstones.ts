@@ -1,4 +1,4 @@
-import { createRequire } from "node:module";
+import { crypto, sha256 } from "../base/crypto.js";
 import { MemtendError } from "../base/errors.js";
 import { stamp } from "../base/time.js";
 import type { Config } from "../config/schema.js";
@@ -27,17 +27,8 @@ interface Tombstone {
   erased_at: string;
 }
 
-let loaded: typeof import("node:crypto") | undefined;
-/** Loading it takes milliseconds, which only an installation with tombstones should pay. */
-function crypto(): typeof import("node:crypto") {
-  loaded ??= createRequire(import.meta.filename)("node:crypto") as typeof import("node:crypto");
-  return loaded;
-}
-
 function hash(salt: string, ...parts: unknown[]): string {
-  return crypto()
-    .hash("sha256", `${salt}\0${parts.join("\0")}`)
-    .slice(0, 32);
+  return sha256(`${salt}\0${parts.join("\0")}`).slice(0, 32);
 }
 
 /** Short, since an id may be guessable too. It spares most rows the other marks. */

@@ -28,6 +28,9 @@ async function timed(site, arrange, ...args) {
 }
 
 async function restores(site) {
+  // With a tombstone, a restore has to test every row against it.
+  sql(site, "INSERT INTO memory (id, subject, fact, source) VALUES ('leak', 'leak', 'Not to be kept', 'user:a')");
+  memtend(site, "erase", "leak", "--yes");
   memtend(site, "backup");
   const backup = await timed(site, () => {}, "backup");
   const mishaps = {
@@ -80,7 +83,7 @@ async function erasures(site) {
 export async function run({ sizes = [1e3, 1e4, 1e5], seed, dir }) {
   for (const [title, measure] of [
     ["Restore beside backup, by the CLI (medians)", restores],
-    [`Erase with ${BACKUPS} backups, by the CLI (single runs)`, erasures],
+    [`Erase with ${BACKUPS} backups, by the CLI (single runs; each also rebuilds the search index)`, erasures],
   ]) {
     const rows = [];
     for (const size of sizes) {

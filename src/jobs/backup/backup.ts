@@ -49,7 +49,7 @@ export function backup(config: Config, options: BackupOptions = {}): Promise<Job
   return runJob("backup", scope, { ...options, ...(commandOnly && { store: undefined }) }, async (run) => {
     if (run.dryRun) return preview(run, commands);
     clearRestoreFolder(config);
-    await inheritOnce(config);
+    inheritOnce(config);
     const taken = await take(run, commands, options);
     if (!taken) return undefined;
     const report = reportOn(taken, await thin(run));

@@ -37,7 +37,7 @@ export async function rehearse(run: Run, backup: Backup): Promise<boolean> {
     }
   }
   noteOutcome(run.config, "rehearsal", { at: stamp(), backup: backup.name, ok });
-  const older = await recheckOlder(run, backup);
+  const older = recheckOlder(run, backup);
   if (ok) {
     const figures = `${counted(live, "live fact")}, and ${counted(older, "older backup")} intact`;
     run.log("info", `rehearsed a restore of ${backup.name}: ${figures}, in ${span(performance.now() - began)}`);
@@ -64,12 +64,12 @@ async function restoreAndQuery(config: Config, entry: StoreConfig, backup: Backu
 }
 
 /** Returns how many are intact. */
-async function recheckOlder(run: Run, newest: Backup): Promise<number> {
+function recheckOlder(run: Run, newest: Backup): number {
   const { config } = run;
   const wasDamaged = damageTest(config);
   const verdicts = [];
   for (const backup of listBackups(config).filter((each) => each.name !== newest.name && isOwn(config, each))) {
-    const faults = await checksumFaults(backup);
+    const faults = checksumFaults(backup);
     verdicts.push({ name: backup.name, faults });
     if (faults.length === 0 || wasDamaged(backup)) continue;
     const error = new MemtendError(

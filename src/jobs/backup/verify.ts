@@ -24,7 +24,7 @@ export async function verifyBackups(config: Config, which?: string): Promise<Ver
   if (backups.length > 0 && backups.every(({ folder }) => dirname(folder) !== config.backup.dir))
     return verdictsOn(find());
   return withBackups(config, async () => {
-    const verdicts = await verdictsOn(find());
+    const verdicts = verdictsOn(find());
     if (verdicts.length === 0) {
       throw new MemtendError(`there is no backup to verify in ${config.backup.dir}.`, "Take one: memtend backup");
     }
@@ -33,10 +33,10 @@ export async function verifyBackups(config: Config, which?: string): Promise<Ver
   });
 }
 
-async function verdictsOn({ backups, unreadable }: Catalog): Promise<Verdict[]> {
+function verdictsOn({ backups, unreadable }: Catalog): Verdict[] {
   const verdicts = unreadable.map(({ name, folder, cause }) => ({ name, folder, ok: false, faults: [cause] }));
   for (const backup of backups) {
-    const faults = await backupFaults(backup);
+    const faults = backupFaults(backup);
     verdicts.push({ name: backup.name, folder: backup.folder, ok: faults.length === 0, faults });
   }
   return verdicts;

@@ -18,7 +18,12 @@ export async function finishErasures(run: Run): Promise<void> {
     if (lines.length === 0) run.log("info", "finished an erase that was incomplete");
     withState(config, (state) => {
       for (const line of lines) addNotice(state, "warning", line);
-      if (lines.length === 0) addNotice(state, "info", "An erase that was incomplete has been finished.");
+      if (lines.length === 0)
+        addNotice(
+          state,
+          "info",
+          "An erase that was incomplete has been finished. For a receipt: memtend erase --matching -",
+        );
     });
   } catch (error) {
     run.fail(error, "finish an erase");

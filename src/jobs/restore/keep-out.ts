@@ -16,26 +16,26 @@ export function has(store: Store | undefined, id: string): boolean {
 }
 
 /** The ids forgotten since the backup was taken, unless the store has them again. */
-export async function forgottenSince(task: Task, present?: Store): Promise<string[]> {
+export function forgottenSince(task: Task, present?: Store): string[] {
   const { created_at } = task.backup.manifest;
   // A backup dated in the future was taken under a wrong clock, so it may be older than anything.
   const since = created_at > stamp() ? "" : created_at;
-  const ids = (await forgottenFacts(task.config, task.atHand))
+  const ids = forgottenFacts(task.config, task.atHand)
     .filter(({ store, at }) => (store === task.entry.name || store === task.name) && at >= since)
     .map(({ id }) => id);
   return [...new Set(ids)].filter((id) => !has(present, id));
 }
 
 /** Takes the forgotten facts out of a copy, and returns their ids. */
-export async function dropForgotten(task: Task, copy: Store, present?: Store): Promise<string[]> {
-  const ids = task.exact ? [] : (await forgottenSince(task, present)).filter((id) => has(copy, id));
+export function dropForgotten(task: Task, copy: Store, present?: Store): string[] {
+  const ids = task.exact ? [] : forgottenSince(task, present).filter((id) => has(copy, id));
   if (ids.length > 0) change(copy, task.act, () => leaveOut(copy, ids, present));
   return ids;
 }
 
 /** Takes every trace of the erased facts out of a copy, and returns their ids. */
-export async function dropErased(task: Task, copy: Store, present?: Store): Promise<string[]> {
-  const tombstones = await tombstonesAtHand(task.config, task.atHand);
+export function dropErased(task: Task, copy: Store, present?: Store): string[] {
+  const tombstones = tombstonesAtHand(task.config, task.atHand);
   if (tombstones.size === 0) return [];
   copy.db.function("memtend_erased", { safeIntegers: true }, (id, created_at, fact) =>
     Number(tombstones.keepsOut({ id, created_at, fact })),

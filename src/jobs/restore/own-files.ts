@@ -23,7 +23,7 @@ export function copyOwnFiles({ backup, name, entry, scratch }: Task): string[] {
 /** Takes the facts `ids`, and all erased text, out of those copies, then reads them as their owner would. */
 export async function cleanOwnFiles(task: Task, staged: Staged, ids: string[]): Promise<void> {
   const folder = join(task.scratch, task.entry.name);
-  const tombstones = await tombstonesAtHand(task.config, task.atHand);
+  const tombstones = tombstonesAtHand(task.config, task.atHand);
   await withAdapter(task.config, task.entry, async (adapter) => {
     if (ids.length + tombstones.size > 0) {
       const matches = (text: string) => tombstones.matchesText(text);

@@ -30,7 +30,7 @@ export async function prepare(
   const explained = (error: unknown) => Promise.reject(explain(error, doing));
   const plan = async (): Promise<Prepared> => {
     const { notes, ...choice } = chooseBackup(config, entry, options.backup, options.fact);
-    await requireWhole(config, choice, options);
+    requireWhole(config, choice, options);
     const task: Task = {
       config,
       entry,
@@ -70,12 +70,8 @@ function way(task: Task, { to, fact }: RestoreOptions): Promise<Restoration> {
 }
 
 /** The structure was checked when the backup was written, and equal checksums prove these to be the same bytes. */
-async function requireWhole(
-  config: Config,
-  { backup, name }: Omit<Choice, "notes">,
-  options: RestoreOptions,
-): Promise<void> {
-  const faults = await checksumFaults(backup, backup.manifest.stores[name]?.files);
+function requireWhole(config: Config, { backup, name }: Omit<Choice, "notes">, options: RestoreOptions): void {
+  const faults = checksumFaults(backup, backup.manifest.stores[name]?.files);
   if (faults.length === 0) return;
   if (!options.dryRun && dirname(backup.folder) === config.backup.dir)
     noteVerdicts(config, [{ name: backup.name, faults }]);

@@ -74,7 +74,7 @@ function chooseEntries(config: Config, { store, all, to, fact }: RestoreOptions)
 
 async function carryOut({ task, plan, apply }: Prepared, { fact }: RestoreOptions): Promise<Outcome> {
   const { config, entry } = task;
-  await inherit(config, task.atHand);
+  inherit(config, task.atHand);
   const what = `${fact === undefined ? "Store" : "A chain of store"} "${entry.name}"`;
   const begun = `${what} was being restored from the backup ${plan.backup}, and that did not end. Run it again.`;
   withState(config, (state) => addNotice(state, "warning", begun));
@@ -84,7 +84,7 @@ async function carryOut({ task, plan, apply }: Prepared, { fact }: RestoreOption
     withdraw();
     throw error;
   });
-  const forgotten = task.exact ? await forgottenSince(task) : [];
+  const forgotten = task.exact ? forgottenSince(task) : [];
   await withStore(config, entry, { doing: "read the restored", offline: true, log: task.log }, (store) => {
     withState(config, (state) =>
       clearForgotten(

@@ -71,7 +71,7 @@ async function apply(task: Task, staged: Store, damaged: boolean): Promise<Outco
   const present = damaged ? undefined : openPresent(task, false);
   try {
     const sound = present?.found === "sound" ? present.store : undefined;
-    await dropForgotten(task, staged, sound);
+    dropForgotten(task, staged, sound);
     if (present?.store) return await applyInPlace(task, present.store, staged, sound !== undefined);
   } catch (error) {
     if (!isDamage(error)) throw error;

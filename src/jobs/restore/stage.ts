@@ -31,8 +31,8 @@ export async function stage(task: Task, present?: Store): Promise<Staged> {
   if (formatVersion(store) === 0) installInto(store);
   await tend(store, silent);
   await screen(store);
-  const erased = await dropErased(task, store, present);
-  return { store, erased, forgotten: await dropForgotten(task, store, present) };
+  const erased = dropErased(task, store, present);
+  return { store, erased, forgotten: dropForgotten(task, store, present) };
 }
 
 /** Adopting or repairing the copy must leave no note in the installation's state, and no backup. */
