@@ -77,7 +77,8 @@ export async function run({ sizes = [1e5, 1e6], seed, dir }) {
         const { times, heap, longest } = await night(site, settings);
         const total = times.reduce((sum, each) => sum + each);
         const [{ left }] = await database.query(
-          "SELECT count(*) AS left FROM memory WHERE expires_at < now() - interval '30 minutes'",
+          `SELECT count(*) AS left FROM memory AS m WHERE expires_at < now() - interval '30 minutes'
+           AND NOT EXISTS (SELECT FROM memory WHERE superseded_by = m.id)`,
         );
         rows.push({
           facts: size,
@@ -87,7 +88,7 @@ export async function run({ sizes = [1e5, 1e6], seed, dir }) {
           "per 1,000 facts": ms((total / size) * 1000),
           "peak heap": `${Math.round(heap / 2 ** 20)} MB`,
           "longest write": ms(longest),
-          "expired rows left": left,
+          "left unpruned": left,
         });
       }
       rmSync(folder, { recursive: true });
