@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { userInfo } from "node:os";
 import { isAbsolute } from "node:path";
-import type { Client, QueryConfig } from "pg";
+import type { Client, DatabaseError, QueryConfig } from "pg";
 import { quoteName } from "../../base/database.js";
 import { codeOf, MemtendError, messageOf, usageError } from "../../base/errors.js";
 import { isLoopback } from "../../base/loopback.js";
@@ -139,6 +139,15 @@ async function connectOnce(server: Postgres): Promise<Client> {
   return client;
 }
 
+/** Why the table's types, constraints or triggers refused a row, if they did. Their own message may quote it. */
+export function refusalOf(error: unknown): string | undefined {
+  if (!/^(22...|23...|P0...|428C9|54000)$/.test(codeOf(error))) return undefined;
+  const { code, constraint, column } = error as DatabaseError;
+  const named = constraint ? `the constraint ${constraint}` : column && `the column ${column}`;
+  const other = code?.startsWith("22") ? "a column's type" : "a trigger or limit";
+  return `${named ?? other} refuses a row (SQLSTATE ${code})`;
+}
+
 /** A network fault, or a server that is starting, stopping or full, or that picked us to end a conflict. */
 function isPassing(error: unknown): boolean {
   return (
@@ -161,7 +170,7 @@ async function retried<T>(server: Postgres, attempt: () => Promise<T>): Promise<
   } catch (error) {
     if (error instanceof MemtendError || codeOf(error).startsWith("SQLITE_")) throw error;
     throw new MemtendError(
-      `cannot use the database of store "${server.store}" at ${server.host}:${server.port}: ${messageOf(error) || codeOf(error)}.`,
+      `cannot use the database of store "${server.store}" at ${server.host}:${server.port}: ${refusalOf(error) ?? (messageOf(error) || codeOf(error))}.`,
       adviceOn(error, server),
       undefined,
       error,

@@ -3,9 +3,8 @@ import type { Client } from "pg";
 import { codeOf } from "../../base/errors.js";
 import { sqlBlock } from "../../base/sql-files.js";
 import type { Erased, Erasure } from "../adapter.js";
-import { type Postgres, slowQuery, withPostgres } from "./connection.js";
+import { type Postgres, refusalOf, slowQuery, withPostgres } from "./connection.js";
 import { dumpedRows, filterDump } from "./dump.js";
-import { refusalOf } from "./push.js";
 
 export const SERVER_TRACES = "PostgreSQL's WAL, its replicas, its own backups, its log and its planner's statistics";
 

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Client, DatabaseError } from "pg";
+import type { Client } from "pg";
 import { codeOf, MemtendError, messageOf } from "../../base/errors.js";
 import type { Change, Outcome } from "../adapter.js";
 import { Writer } from "./changes.js";
-import { type Postgres, withPostgres } from "./connection.js";
+import { type Postgres, refusalOf, withPostgres } from "./connection.js";
 import { dateSpeller, type Speller } from "./dates.js";
 import { MemoryTable } from "./table.js";
 
@@ -18,14 +18,6 @@ const BEGIN = `BEGIN ISOLATION LEVEL REPEATABLE READ; SET LOCAL lock_timeout = $
 const BUSY: Outcome = { status: "waiting", reason: "another transaction holds a lock on its row or table" };
 
 const isContention = (error: unknown) => /^(55P03|40001|40P01)$/.test(codeOf(error));
-
-/** The reason why the table's types, constraints or triggers refused a row. Their own message may quote it. */
-export function refusalOf(error: unknown): string | undefined {
-  if (!/^(22...|23...|P0...|428C9|54000)$/.test(codeOf(error))) return undefined;
-  const { code, constraint, column } = error as DatabaseError;
-  const types = code?.startsWith("22") ? "a column's type" : "a trigger or limit";
-  return `${constraint ? `the constraint ${constraint}` : column ? `the column ${column}` : types} refuses it (SQLSTATE ${code})`;
-}
 
 /** Sends changes in transactions so short that no writer notices. One that fails is halved, down to the row at fault. */
 export class Pusher {

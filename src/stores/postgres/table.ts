@@ -92,7 +92,7 @@ function plainDate(date: string | null = null): string | null {
   return date?.endsWith("+00") ? date.slice(0, -3) : date;
 }
 
-/** Creates the table, the view and the verdicts' tables where they are missing. Returns whether any was. */
+/** Creates the table, the view and the verdicts' tables where they are missing. Returns whether the table was. */
 export async function createObjects(client: Client, store: string, dryRun: boolean): Promise<boolean> {
   await client.query("BEGIN");
   const { kind, view, verdicts } = await findObjects(client);
@@ -104,5 +104,5 @@ export async function createObjects(client: Client, store: string, dryRun: boole
     .map(([name]) => sqlBlock("postgres.sql", name));
   if (!dryRun) for (const sql of missing) await client.query(sql);
   await client.query("COMMIT");
-  return missing.length > 0;
+  return kind === null;
 }
