@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { describeBackups, erase, prune, restore } from "../../../src/index.js";
 import { startSmtp } from "../../support/mail.js";
-import { adoptedSite, factsIn, flipBit, grep, idsIn, NEW_FACT, startWriter } from "../../support/recovery.js";
+import { adoptedSite, factsIn, flipBit, grep, idsIn, NEW_FACT, query, startWriter } from "../../support/recovery.js";
 import { connectAgent, scratchFolder } from "../../support/site.js";
 
 const MARKER = "quokkamarker";
@@ -152,6 +152,31 @@ test("a planted successor doesn't take the true fact along", async () => {
   expect(site.agent.live()).toEqual(["gate", "tea", "walk"]);
   await restore(site.loaded());
   expect(site.agent.live()).toEqual(["gate", "tea", "walk"]);
+});
+
+test("rowids stay as they were, since the user's own full-text index may refer to them", async () => {
+  const site = await leaked();
+  site.agent.exec("CREATE TABLE plain (x); INSERT INTO plain (rowid, x) VALUES (7, 1), (9, 2)");
+  const { folder } = await site.backUp();
+  await erase(site.loaded(), { ids: ["gate"] });
+  for (const file of [site.path, join(folder, "agent.db")]) {
+    const rowids = query(file, "SELECT rowid FROM memory NOT INDEXED UNION ALL SELECT rowid FROM plain");
+    expect(rowids.map(({ rowid }) => rowid)).toEqual([1, 3, 7, 9]);
+  }
+});
+
+test("a text is found behind a NUL, in a blob, among invalid bytes and across the end of a page", async () => {
+  const site = await leaked();
+  site.agent.insert({ fact: `\0 ${MARKER}` });
+  site.agent.insert({ fact: Buffer.from(`bytes ${MARKER}`) });
+  site.agent.exec(
+    `INSERT INTO memory (id, subject, fact, source) VALUES ('bad', 's', CAST(x'ff20' AS TEXT) || '${MARKER}', 'user:a')`,
+  );
+  for (let shift = 0; shift < 4200; shift += 7)
+    site.agent.insert({ fact: `${".".repeat(shift)}${MARKER}`.padEnd(6000) });
+  await site.backUp();
+  expect(await erase(site.loaded(), { matching: MARKER })).toMatchObject({ erased: 604, complete: true });
+  expect([await grep(site, "quokka"), site.agent.ids()]).toEqual([[], ["tea", "walk"]]);
 });
 
 test("a store without WAL is cleared too", async () => {
