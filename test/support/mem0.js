@@ -15,7 +15,7 @@ export const python = process.env.MEMTEND_TEST_MEM0_PYTHON ?? join(import.meta.d
 export const flavours = ["npm", "python"];
 
 /** A folder with a config whose one store, "agent", is mem0's. `keys` are those of its section. */
-export function createMem0Site(keys, dir = scratchFolder()) {
+function createMem0Site(keys, dir = scratchFolder()) {
   const config = join(dir, "memtend.ini");
   const site = {
     dir,
@@ -74,7 +74,7 @@ export function copiedSite(folder, keys) {
 }
 
 /** Runs the real mem0 in a process of its own. `agent.add(...)` and so on are the calls of mem0-agent.mjs. */
-export function runAgent(flavour, config, dir) {
+function runAgent(flavour, config, dir) {
   const line =
     flavour === "npm"
       ? [process.execPath, join(import.meta.dirname, "mem0-agent.mjs"), JSON.stringify(config), root]

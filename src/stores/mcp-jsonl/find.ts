@@ -6,7 +6,7 @@ const SERVER = "node_modules/@modelcontextprotocol/server-memory/dist";
 const FILE_NAMES = ["memory.jsonl", "memory.json"];
 
 /** The first bytes of a file, as text. */
-export function headOf(path: string): string {
+function headOf(path: string): string {
   const file = openSync(path, "r");
   try {
     const buffer = Buffer.alloc(64 * 1024);

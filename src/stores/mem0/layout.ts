@@ -46,7 +46,7 @@ export function collectionsIn(folder: string): string[] {
   return Object.keys(readMeta(folder).collections).filter((name) => !/_entities$|^mem0_?migrations$/.test(name));
 }
 
-export function npmLayout(vectors: string, history: string): Layout {
+function npmLayout(vectors: string, history: string): Layout {
   return { vectors, entities: vectors.replace(/\.db$/, "_entities.db"), history };
 }
 

@@ -71,7 +71,7 @@ const BATCH = 200;
  * The points in the order of their writing. An id can come twice, and the later one counts: Qdrant writes an update
  * as a new row, and keeps the old one too if another Python wrote it.
  */
-export function* pointsIn(db: Database, unreadable: (id: string | undefined) => void = () => {}): Generator<Point[]> {
+function* pointsIn(db: Database, unreadable: (id: string | undefined) => void = () => {}): Generator<Point[]> {
   const format = formatOf(db);
   const page = db
     .prepare(

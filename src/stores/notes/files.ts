@@ -18,8 +18,8 @@ import {
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
 
-/** Clients load a few hundred lines of notes. Parsing takes seconds for each megabyte. */
-const MAX_BYTES = 2_000_000;
+/** Clients load a few hundred lines of notes. Parsing takes several hundred times a file's size in memory. */
+const MAX_BYTES = 500_000;
 const MAX_FILES = 50_000;
 
 export const isNotesFile = (name: string) => /\.(md|mdc|markdown)$/i.test(name);
@@ -49,7 +49,7 @@ export function listNotes(folder: string): string[] {
 
 /** A byte-order mark is kept, so that writing the text back gives the same bytes. */
 export function readNotesFile(path: string): string {
-  if (statSync(path).size > MAX_BYTES) throw new Error("it is larger than 2 MB; split it");
+  if (statSync(path).size > MAX_BYTES) throw new Error("it is larger than 500 kB; split it");
   const bytes = readFileSync(path);
   if (!isUtf8(bytes) || bytes.includes(0)) throw new Error("it is not UTF-8 text; save it as UTF-8");
   return bytes.toString();

@@ -11,7 +11,7 @@ export function baseId(file: string, note: Pick<Note, "text">): string {
   return fingerprint(file, note.text);
 }
 
-export function markedDate(note: Note, word: Marker["word"]): string | undefined {
+function markedDate(note: Note, word: Marker["word"]): string | undefined {
   // Of two expiries the later counts, so that no reading of the line removes it early.
   return note.markers
     .filter((marker) => marker.word === word)

@@ -190,7 +190,7 @@ test("a file that is no longer UTF-8, or is too large, is named, and its facts s
   site.write("notes/other.md", "- Drinks tea\n");
   await site.rows();
   site.write("notes/MEMORY.md", Buffer.from("- Likes the café\n", "latin1"));
-  site.write("notes/other.md", "x".repeat(2_000_001));
+  site.write("notes/other.md", "x".repeat(500_001));
   const status = await site.memtend("status");
   expect(status).toExitWith(3);
   expect(status.stdout).toMatch(/MEMORY.md was not read: it is not UTF-8.*other.md was not read: it is larger/s);
