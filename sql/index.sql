@@ -52,7 +52,8 @@ CAST(m.id AS TEXT) AS id, coalesce(CAST(m.subject AS TEXT), '') AS subject, coal
 coalesce(CAST(m.source AS TEXT), '') AS source, {state m} AS state, coalesce({instant m.confirmed_at}, {instant m.created_at}, 0) AS confirmed,
 {expiry m.expires_at} AS expires, {unreadable m.expires_at} AS unreadable,
 (SELECT approved_by FROM memtend_fact WHERE memtend_fact.id = +m.id) AS approved_by, {untrusted m.source} AS untrusted,
-m.expires_at IS NOT NULL AND EXISTS (SELECT 1 FROM memory WHERE superseded_by = m.id) AS has_predecessor
+m.expires_at IS NOT NULL AND EXISTS (SELECT 1 FROM memory WHERE superseded_by = m.id) AND NOT {pending m}
+  AS has_predecessor
 
 -- name: touched
 -- The facts whose state the log rows after :after, up to :upto, may have changed: each row's own, its successor,

@@ -63,13 +63,13 @@ NOT {expired $} AND NOT {held $} AND NOT {replaced $}
 
 -- name: state
 -- A pending fact looks only 50 steps ahead for a successor that settles it, or a long run of them would be walked once
--- for each. One that is further behind is called held instead of replaced; it is hidden either way.
-CASE WHEN {pending $} AND NOT {expired $} AND NOT EXISTS (
+-- for each. One that is further behind is not called replaced; it is hidden either way.
+CASE WHEN {pending $} AND NOT EXISTS (
     WITH RECURSIVE ahead(next_id, settled) AS (
       SELECT $.superseded_by, 0
       UNION ALL SELECT successor.superseded_by, NOT {pending successor}
       FROM ahead JOIN memory AS successor ON successor.id = next_id WHERE NOT settled LIMIT 51)
-    SELECT 1 FROM ahead WHERE settled) THEN 'held'
+    SELECT 1 FROM ahead WHERE settled) THEN iif({expired $}, 'expired', 'held')
   WHEN {replaced $} THEN 'replaced' WHEN {expired $} THEN 'expired' WHEN {held $} THEN 'held' ELSE 'live' END
 
 -- name: changed

@@ -1,17 +1,23 @@
 import { settleFindings } from "../checks/findings.js";
 import type { Store } from "../stores/sqlite/store.js";
 import { countAnswer } from "./answered.js";
-import { displacedBy, isPending } from "./chain.js";
+import { displacedBy, isPending, successorOf } from "./chain.js";
 import { type Change, changeEach, requirePerson } from "./change.js";
 import type { StatedFact } from "./fact.js";
 import { type HoldReason, release } from "./holds.js";
 import { holdsCredential } from "./screen.js";
+import { successorsFirst } from "./trash.js";
 import { restartHistory } from "./undo.js";
 
 /** Lifts every hold on each fact's present text and source. A held replacement then displaces its predecessor. */
 export async function approveFacts(store: Store, ids: readonly string[], change: Change): Promise<StatedFact[]> {
   requirePerson(change);
-  const approved = await changeEach(store, ids, change, ["held", "live"], ({ id, state }) => {
+  // Earlier versions go first: once its successor is approved, a fact is replaced, and would be refused.
+  const links = ids.toReversed().map((id) => ({ id, successor: successorOf(store, id) ?? null }));
+  const ordered = successorsFirst(links)
+    .map(({ id }) => id)
+    .reverse();
+  const approved = await changeEach(store, ordered, change, ["held", "live"], ({ id, state }) => {
     if (state === "live" && !isInDoubt(store, id)) return;
     countAnswer(store, id, change, ids.length);
     // What it displaces is replaced only now, however long ago it was linked.

@@ -29,7 +29,7 @@ export function changeable(store: Store, id: string, change: Change, states: rea
     throw refuse("it has changed since it was shown", `Read it again: ${commandFor(store, "history", id)}`);
   }
   if (fact.state === "held" && isAgent(change)) throw refuse("it is held", "A person decides on it: memtend review");
-  const state = fact.superseded_by !== null && isReplaced(store, id) ? "replaced" : fact.state;
+  const { state } = fact;
   if (states.includes(state)) return fact;
 
   if (state === "held") throw refuse("it is held", `Release it first: ${commandFor(store, "approve", id)}`);

@@ -19,7 +19,7 @@ const anyState = ["live", "held", "expired", "replaced"] as const;
  * current again. A replaced fact, or a held one that has displaced nothing yet, goes alone.
  */
 function leavingWith(store: Store, id: string): string[] {
-  return isReplaced(store, id) || isPending(store, id) ? [id] : withPredecessors(store, id);
+  return isPending(store, id) || isReplaced(store, id) ? [id] : withPredecessors(store, id);
 }
 
 export function planForget(store: Store, ids: readonly string[], change: Change): Forgetting {

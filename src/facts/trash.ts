@@ -23,12 +23,12 @@ export function trashEntries(store: Store, condition: string, ...parameters: unk
 }
 
 /** The order in which entries can go back: each after the one that it points at. */
-export function successorsFirst(entries: TrashEntry[]): TrashEntry[] {
+export function successorsFirst<Entry extends Pick<TrashEntry, "id" | "successor">>(entries: Entry[]): Entry[] {
   const byId = new Map(entries.map((entry) => [entry.id, entry]));
-  const placed = new Set<TrashEntry>();
+  const placed = new Set<Entry>();
   return entries.flatMap((start) => {
-    const path: TrashEntry[] = [];
-    for (let entry: TrashEntry | undefined = start; entry && !placed.has(entry); ) {
+    const path: Entry[] = [];
+    for (let entry: Entry | undefined = start; entry && !placed.has(entry); ) {
       placed.add(entry);
       path.push(entry);
       entry = entry.successor === null ? undefined : byId.get(entry.successor);

@@ -127,18 +127,18 @@ function newestById(entries: TrashEntry[]): Map<string, TrashEntry> {
 function withTheirChains(store: Store, asked: TrashEntry[]): TrashEntry[] {
   const batches = [...new Set(asked.flatMap((entry) => entry.batch ?? []))];
   const together = batches.length > 0 ? trashEntries(store, `batch ${IN_LIST}`, JSON.stringify(batches)) : [];
-  // Two entries are neighbours if one's id is the other's id or successor.
-  const ends = ({ batch, id, successor }: TrashEntry) =>
-    [id, successor].flatMap((end) => (end === null ? [] : `${batch} ${end}`));
-  const touching = new Map<string, TrashEntry[]>();
-  for (const entry of together)
-    for (const end of ends(entry)) if (!touching.get(end)?.push(entry)) touching.set(end, [entry]);
+  const byId = new Map(together.map((entry) => [`${entry.batch} ${entry.id}`, entry]));
+  const bySuccessor = new Map<string, TrashEntry[]>();
+  for (const entry of together) {
+    const key = `${entry.batch} ${entry.successor}`;
+    if (entry.successor !== null && !bySuccessor.get(key)?.push(entry)) bySuccessor.set(key, [entry]);
+  }
 
   const chosen = newestById(asked);
-  for (const entry of chosen.values()) {
-    for (const next of ends(entry).flatMap((end) => touching.get(end) ?? [])) {
-      if (!chosen.has(next.id) && (next.id === entry.successor || next.successor === entry.id))
-        chosen.set(next.id, next);
+  for (const { batch, id, successor } of chosen.values()) {
+    const later = successor === null ? undefined : byId.get(`${batch} ${successor}`);
+    for (const next of [later, ...(bySuccessor.get(`${batch} ${id}`) ?? [])]) {
+      if (next && !chosen.has(next.id)) chosen.set(next.id, next);
     }
   }
   return [...chosen.values()];

@@ -82,6 +82,14 @@ test("a trusted correction settles every held one before it", async () => {
   expect([agent.live(), (await memory.review()).items]).toEqual([["b"], []]);
 });
 
+test("held corrections can be approved together, in any order", async () => {
+  const { memory, agent, add, replace } = await memorySite();
+  await add("a");
+  for (const id of ["p1", "p2", "p3"]) await replace("a", id, web);
+  await memory.approve(["p3", "p1", "p2"]);
+  expect(agent.live()).toEqual(["p3"]);
+});
+
 test("an untrusted writer gains nothing by repeating a trusted fact, and can't keep the user from saying one", async () => {
   const { agent, add, replace } = await memorySite();
   await add("a");
