@@ -16,7 +16,7 @@ async function searchOver(texts) {
 test("search syntax is ordinary text, and a question finds facts that share only some of its words", async () => {
   const find = await searchOver(["The prod db is Postgres", "API v2.1 is frozen", "The cat is called Miso"]);
   expect(find(`what's the "prod" db? (v2.1) AND -x`).sort()).toEqual(["API v2.1 is frozen", "The prod db is Postgres"]);
-  for (const query of ["NEAR(", "terms:*", '"', "^ + -", "\0", ""]) expect(find(query)).toEqual([]);
+  for (const query of ["NEAR(", "terms:*", '"', "^ + -", "\0"]) expect(find(query)).toEqual([]);
 });
 
 test("a fact is found by its own text, whatever that holds", async () => {

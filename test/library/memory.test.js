@@ -76,6 +76,7 @@ test("writing and recall use the first store unless another is named; list cover
   await memory.add({ ...fact, id: "second" }, { store: "other" });
   expect(idsOf(await memory.recall("helix"))).toEqual(["first"]);
   expect((await memory.list()).map(({ store }) => store)).toEqual(["agent", "other"]);
+  expect(idsOf(await memory.recall("", { store: "other" }))).toEqual(["second"]);
   await expect(memory.list({}, { store: "typo" })).rejects.toThrow('no store "typo"');
 });
 
