@@ -3,8 +3,8 @@
 -- name: survey
 -- Untrusted facts are flagged, not held, and the first digest covers the last day.
 INSERT INTO temp.found
-SELECT id, {untrusted source} AS untrusted FROM memory
-WHERE /* since */ AND (untrusted OR ({instant created_at} > julianday('now', '-1 day')))
+SELECT id, {untrusted source} FROM memory
+WHERE /* since */ AND ({untrusted source} OR ({instant created_at} > julianday('now', '-1 day')))
 
 -- name: record
 INSERT INTO memtend_fact (id, approved_by, accepted)

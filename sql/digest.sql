@@ -46,7 +46,9 @@ FROM (
   FROM memtend_log
   WHERE seq > :after AND seq <= :head AND action IS NOT 'erase' AND NOT (changed IS 16 AND action IS 'check')
   GROUP BY id
-) AS c LEFT JOIN memory AS m ON m.id IS c.id
+) AS c
+-- Only these columns, since an extra one of the user's may have any of the names above.
+LEFT JOIN (SELECT id, source, expires_at, superseded_by FROM memory) AS m ON m.id IS c.id
 
 -- name: totals
 SELECT min(at) AS since, count(DISTINCT id) FILTER (WHERE changed IS 16 AND action IS 'check') AS checked

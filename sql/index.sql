@@ -64,7 +64,7 @@ WITH RECURSIVE
   behind(id, onward) AS (
     SELECT id, 1 FROM logged
     UNION
-    SELECT CAST(m.id AS TEXT), {untrusted m.source} FROM behind JOIN memory AS m ON m.superseded_by = behind.id WHERE onward)
+    SELECT CAST(m.id AS TEXT), {untrusted m.source} FROM behind JOIN memory AS m ON m.superseded_by = behind.id WHERE behind.onward)
 SELECT CAST(id AS TEXT) FROM (SELECT id FROM behind UNION ALL SELECT other FROM logged) WHERE id IS NOT NULL
 
 -- name: confirmed

@@ -16,7 +16,7 @@ FROM mirror_change AS c LEFT JOIN memory AS m USING (id) LEFT JOIN mirror_row AS
 CREATE UNIQUE INDEX temp.outgoing_id ON outgoing (id);
 WITH RECURSIVE back(id, depth) AS (
   SELECT o.id, 0 FROM temp.outgoing AS o JOIN memory AS m USING (id)
-  WHERE type = 'insert' AND NOT EXISTS (SELECT 1 FROM temp.outgoing WHERE id = m.superseded_by AND type = 'insert')
+  WHERE o.type = 'insert' AND NOT EXISTS (SELECT 1 FROM temp.outgoing WHERE id = m.superseded_by AND type = 'insert')
   UNION ALL
   SELECT o.id, back.depth + 1 FROM back JOIN memory AS m ON m.superseded_by = back.id
   JOIN temp.outgoing AS o ON o.id = m.id AND o.type = 'insert')
@@ -41,6 +41,6 @@ DELETE FROM temp.outgoing WHERE type = 'delete' AND id IN (
 -- name: batch
 -- A fact that has changed again since the plan is left for the next push.
 SELECT o.seq, o.id, o.changed, o.depth, r.key, r.version,
-  iif(:type = 'insert', (SELECT key FROM memory AS earlier JOIN mirror_row USING (id) WHERE earlier.superseded_by = o.id), NULL) AS replaces
+  iif(:type = 'insert', (SELECT mirror_row.key FROM memory AS earlier JOIN mirror_row USING (id) WHERE earlier.superseded_by = o.id), NULL) AS replaces
 FROM temp.outgoing AS o CROSS JOIN mirror_change AS c ON c.seq = o.seq AND c.id = o.id LEFT JOIN mirror_row AS r ON r.id = o.id
 WHERE o.type = :type AND (o.depth, o.seq) > (:depth, :seq) ORDER BY o.depth, o.seq LIMIT 1000

@@ -16,7 +16,7 @@ SELECT count(*) FROM memtend_review WHERE answered_at > datetime('now', '-7 days
 WITH RECURSIVE earlier(id, nearest, expired) AS (
   SELECT m.id, m.id, {expired m} FROM memory AS m WHERE m.superseded_by = :id AND {replaced m}
   UNION
-  SELECT m.id, nearest, {expired m} FROM earlier JOIN memory AS m ON m.superseded_by = earlier.id)
+  SELECT m.id, earlier.nearest, {expired m} FROM earlier JOIN memory AS m ON m.superseded_by = earlier.id)
 SELECT CAST(nearest AS TEXT) FROM earlier WHERE NOT expired LIMIT 1
 
 -- name: unused

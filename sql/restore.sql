@@ -80,6 +80,6 @@ WITH RECURSIVE later(id, successor) AS (
   SELECT id, successor FROM later
   UNION
   SELECT m.id, m.superseded_by FROM chain JOIN source.memory AS m ON m.superseded_by = chain.id)
-SELECT CAST(chain.id AS TEXT) AS id, CAST(successor AS TEXT) AS successor, OLD.id IS NULL AS absent,
+SELECT CAST(chain.id AS TEXT) AS id, CAST(chain.successor AS TEXT) AS successor, OLD.id IS NULL AS absent,
   NEW.id = :id AND OLD.id IS NOT NULL AND {changed OLD} & ~(16 | 64) AS edited
 FROM chain JOIN source.memory AS NEW ON NEW.id = chain.id LEFT JOIN main.memory AS OLD ON OLD.id = chain.id

@@ -53,7 +53,7 @@ $.superseded_by IS NOT NULL AND NOT (
     WITH RECURSIVE onward(next_id) AS (
       SELECT $.superseded_by
       UNION
-      SELECT successor.superseded_by FROM onward JOIN memory AS successor ON successor.id = next_id
+      SELECT successor.superseded_by FROM onward JOIN memory AS successor ON successor.id = onward.next_id
       WHERE {pending successor})
     SELECT 1 FROM onward WHERE next_id IS NULL))
 
@@ -68,7 +68,7 @@ CASE WHEN {pending $} AND NOT EXISTS (
     WITH RECURSIVE ahead(next_id, settled) AS (
       SELECT $.superseded_by, 0
       UNION ALL SELECT successor.superseded_by, NOT {pending successor}
-      FROM ahead JOIN memory AS successor ON successor.id = next_id WHERE NOT settled LIMIT 51)
+      FROM ahead JOIN memory AS successor ON successor.id = ahead.next_id WHERE NOT ahead.settled LIMIT 51)
     SELECT 1 FROM ahead WHERE settled) THEN iif({expired $}, 'expired', 'held')
   WHEN {replaced $} THEN 'replaced' WHEN {expired $} THEN 'expired' WHEN {held $} THEN 'held' ELSE 'live' END
 
@@ -85,5 +85,6 @@ NOT EXISTS (SELECT 1 FROM memtend_meta WHERE key = 'merging') AND EXISTS (
   WITH RECURSIVE onward(next_id) AS (
     SELECT $.superseded_by
     UNION ALL
-    SELECT memory.superseded_by FROM onward JOIN memory ON memory.id = next_id WHERE next_id IS NOT $.id LIMIT 10000)
+    SELECT memory.superseded_by FROM onward JOIN memory ON memory.id = onward.next_id
+    WHERE onward.next_id IS NOT $.id LIMIT 10000)
   SELECT 1 FROM onward WHERE next_id = $.id)
