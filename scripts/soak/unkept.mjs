@@ -51,11 +51,13 @@ export class Unkept {
   async act(actions) {
     const stored = new Set((await this.sql("SELECT id FROM memory")).map(({ id }) => id));
     await this.write(actions);
-    for (const { verb, fact, old } of actions) {
+    for (const { fact, old } of actions) {
       if (old && !this.workload.truth.get(old.text).holds(this.machine.time)) this.ledger.release(old.text);
-      if (fact) this.ledger.keep(fact.text);
-      if (fact) this.ledger.changed(this.idOf(fact), fact.text);
-      if (verb === "delete" && stored.has(this.idOf(old))) this.ledger.changed(this.idOf(old));
+      if (fact) {
+        stored.add(this.idOf(fact));
+        this.ledger.keep(fact.text);
+        this.ledger.changed(this.idOf(fact), fact.text);
+      } else if (stored.has(this.idOf(old))) this.ledger.changed(this.idOf(old));
     }
   }
 

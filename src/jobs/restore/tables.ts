@@ -31,7 +31,7 @@ export class SharedTable {
   compare(): { stale: number; fresh: number } {
     const key = this.#key.join(", ");
     const sameKey = this.#key.map((column) => `b.${column} = a.${column}`).join(" AND ");
-    const sameValues = this.#columns.map((column) => `b.${column} IS a.${column} COLLATE BINARY`).join(" AND ");
+    const sameValues = `(${this.#columns.map((column) => `b.${column} COLLATE BINARY`)}) IS (${this.#columns.map((column) => `a.${column}`)})`;
     this.#db.exec(`
       DROP TABLE IF EXISTS temp.memtend_stale; DROP TABLE IF EXISTS temp.memtend_fresh;
       CREATE TEMP TABLE memtend_stale AS SELECT ${key} FROM main.${this.#name} AS a
