@@ -37,6 +37,22 @@ test("a credential written by plain SQL is never recalled or shown, and the next
   expect(agent.live()).toEqual([]);
 });
 
+test("a lone secret stays masked where it is quoted as a fact's past", async () => {
+  const { memtend, agent, replace } = await memorySite();
+  const lone = { subject: "db password", fact: SECRET };
+  for (const id of ["replaced", "edited"]) agent.insert({ id, ...lone });
+  agent.insert({ ...lone, expires_at: "2020-01-01" });
+  await memtend("backup");
+  await memtend("digest");
+  await replace("replaced", "next");
+  agent.exec("UPDATE memory SET fact = 'In the vault' WHERE id = 'edited'");
+  for (const job of ["digest", "prune"]) {
+    const { stdout } = await memtend(job, "--dry-run");
+    expect(stdout, job).toContain("[masked]");
+    expect(stdout, job).not.toContain(SECRET);
+  }
+});
+
 test("only a person's approval releases an untrusted fact, and only for the text that they saw", async () => {
   const { memory, agent } = await memorySite();
   agent.insert({ id: "p", source: "Web:example.org" });

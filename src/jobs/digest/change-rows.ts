@@ -3,6 +3,7 @@ import { holdsCredential } from "../../facts/screen.js";
 import type { Row } from "../../mail/letter.js";
 import { stillServed } from "../../stores/mirror/standing.js";
 import { Changed, type Store } from "../../stores/sqlite/store.js";
+import { maskFact } from "../../text/credentials.js";
 import { type Change, digestSql } from "./changes.js";
 import type { Kind } from "./kinds.js";
 import { type OldText, oldTexts } from "./old-text.js";
@@ -68,7 +69,7 @@ function goneRow(store: Store, change: Change, old: OldText | undefined): Row {
 function presentRow(store: Store, kind: Kind, change: Change, fact: Present, old: OldText | undefined): Row {
   const row = factRow(store, change.id, fact);
   const quote = (label: string, id: string, text: unknown) => {
-    row.quotes.push([label, textOf(text)]);
+    row.quotes.push([label, maskFact(textOf(fact.subject), textOf(text))]);
     row.facts.push(id);
   };
 
@@ -81,7 +82,8 @@ function presentRow(store: Store, kind: Kind, change: Change, fact: Present, old
     ["subject", "Subject was"],
     ["source", "Source was"],
   ] as const) {
-    if (old && textOf(old[column]) !== textOf(fact[column])) row.quotes.push([label, textOf(old[column])]);
+    if (old && textOf(old[column]) !== textOf(fact[column]))
+      row.quotes.push([label, maskFact(column === "fact" ? textOf(old.subject) : "", textOf(old[column]))]);
     else if (change.bits & Changed[column]) row.details.push(`${column} changed`);
   }
   if (fact.next_id !== null) {

@@ -3,6 +3,7 @@ import { isWritable } from "../../config/sections/store.js";
 import { addNotice } from "../../state/notices.js";
 import { withState } from "../../state/state.js";
 import type { Store } from "../../stores/sqlite/store.js";
+import { maskFact } from "../../text/credentials.js";
 import { counted, figure, span } from "../../text/figures.js";
 import { shown } from "../../text/shown.js";
 import { finishErasures } from "../erase/finish.js";
@@ -123,7 +124,12 @@ function preview(store: Store): NonNullable<PruneReport["facts"]> {
       `SELECT l.id, subject, fact, l.reason FROM temp.leaving AS l CROSS JOIN memory AS m ON m.${store.rowKey()} = l.key ORDER BY l.n LIMIT ?`,
     )
     .all(PREVIEW_ROWS)
-    .map(({ id, subject, fact, reason }) => ({ id: shown(id), subject: shown(subject), fact: shown(fact), reason }));
+    .map(({ id, subject, fact, reason }) => ({
+      id: shown(id),
+      subject: shown(subject),
+      fact: shown(maskFact(String(subject), String(fact ?? ""))),
+      reason,
+    }));
 }
 
 function summary(store: Store, { expired, history, extra, deleted }: PruneReport, took: number): string {
