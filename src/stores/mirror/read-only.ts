@@ -8,7 +8,7 @@ export function readOnlyError(config: Config, entry: StoreConfig): MemtendError 
   if (entry.kind === "mcp-jsonl") {
     return new MemtendError(
       `cannot change store "${entry.name}": its MCP server takes no lock, so memtend only reads the file.`,
-      `Copy it into a SQLite store with ${shellLine(["memtend", "import", entry.path ?? ""])}, and serve that with: memtend mcp`,
+      `Have the agent make the change. Or copy it into a SQLite store with ${shellLine(["memtend", "import", entry.path ?? ""])}, and serve that with: memtend mcp`,
     );
   }
   return new MemtendError(

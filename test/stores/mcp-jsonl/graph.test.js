@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { filesUnder, otherSite } from "../../support/other-store.js";
 import { startReferenceServer } from "../../support/reference-server.js";
@@ -46,14 +47,26 @@ test("a change is refused with the way on, and write = true is a fault in the co
   const site = await graphSite();
   const [{ id }] = (await site.memtend("list", "--json")).json();
   const before = site.read("memory.jsonl");
-  for (const command of ["forget", "erase"]) {
-    const refused = await site.memtend(command, id, "--yes");
-    expect(refused).toExitWith(1);
-    expect(refused.stdout + refused.stderr).toMatch(/takes no lock.*memtend import.*memtend mcp/s);
-  }
+  const refused = await site.memtend("forget", id, "--yes");
+  expect(refused).toExitWith(1);
+  expect(refused.stderr).toMatch(/takes no lock.*memtend import.*memtend mcp/s);
   site.configure("kind = mcp-jsonl\npath = memory.jsonl\nwrite = true");
   expect(await site.memtend("list")).toExitWith(2);
   expect(site.read("memory.jsonl")).toBe(before);
+});
+
+test("an erase stays incomplete until the server has dropped the fact, and then leaves no copy", async () => {
+  const site = await graphSite();
+  await site.call("add_observations", { observations: [{ entityName: "Bob", contents: ["Keeps a quokka"] }] });
+  await site.memtend("backup");
+  expect(await site.memtend("erase", "--matching", "quokka", "--yes")).toExitWith(3);
+  expect(await site.facts()).toEqual(FACTS);
+  await site.memtend("backup");
+  await site.call("delete_observations", { deletions: [{ entityName: "Bob", observations: ["Keeps a quokka"] }] });
+  expect(await site.memtend("apply")).toExitWith(0);
+  expect(Object.entries(filesUnder(site.dir)).flatMap(([name, bytes]) => (/quokka/.test(bytes) ? name : []))).toEqual(
+    [],
+  );
 });
 
 test("a server that keeps rewriting the file never makes a fact look deleted", async () => {
@@ -64,7 +77,7 @@ test("a server that keeps rewriting the file never makes a fact look deleted", a
       await site.call("add_observations", { observations: [{ entityName: "Bob", contents: [`Note ${count}`] }] });
     }
   })();
-  for (let round = 0; round < 30; round++) await site.facts();
+  while ((await site.facts()).length < 60) await setImmediate();
   writing = false;
   await writer;
   const events = await site.open((store) =>

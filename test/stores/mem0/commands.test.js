@@ -124,7 +124,7 @@ test("a row that can't be read is named, and does not pass for deleted", async (
   const site = await createAgentSite("npm");
   const id = await site.agent.add("Drinks tea");
   await site.agent.add("Lives in Porto");
-  await site.memtend("list");
+  await site.memtend("init");
   new Database(join(site.store, "vector_store.db")).exec(`UPDATE vectors SET payload = '{' WHERE id = '${id}'`).close();
   const listed = await site.memtend("list", "--json");
   expect(listed.stderr).toContain(`can't be read, such as ${id}`);
