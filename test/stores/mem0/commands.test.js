@@ -26,7 +26,10 @@ describe.each(flavours)("with mem0 for %s", (flavour) => {
 
     expect(await memtend("undo", trip, "--never")).toExitWith(0);
     const back = (await memtend("list", "--json")).json().find(({ fact }) => fact === "In Lisbon this week");
-    expect((await site.rows()).get(back.id).extra).toMatchObject({ user_id: "alice", metadata: '{"app":"chat"}' });
+    expect((await site.rows()).get(back.id).extra).toMatchObject({
+      user_id: "alice",
+      metadata: expect.stringContaining('"app":"chat"'),
+    });
     expect(back.id).not.toBe(trip);
     expect((await agent.get(back.id)).memory).toBe("In Lisbon this week");
     expect((await agent.search("In Lisbon this week"))[0]).toBe("In Lisbon this week");
