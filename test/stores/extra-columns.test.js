@@ -1,23 +1,9 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect, test } from "vitest";
 import { sqlBlock } from "../../src/base/sql-files.js";
-import { createSite, inDays, root } from "../support/site.js";
+import { createSite, inDays } from "../support/site.js";
+import { namesInUse } from "../support/sql-names.js";
 
 const plainSchema = `${sqlBlock("plain.sql", "table")}${sqlBlock("plain.sql", "view")}`;
-
-/** Every name in memtend's own SQL: in the files, and in the statements that the source holds. */
-function namesInUse() {
-  const read = (folder, extension) =>
-    readdirSync(join(root, folder), { recursive: true })
-      .filter((file) => file.endsWith(extension))
-      .map((file) => readFileSync(join(root, folder, file), "utf8"))
-      .join("\n");
-  const inSource = read("src", ".ts").match(/`\s*(SELECT|WITH|INSERT|UPDATE|DELETE|CREATE) [^`]*`|"SELECT .*"/g);
-  const names = `${read("sql", ".sql").replace(/--.*/g, "")} ${inSource}`.match(/\b[a-z][a-z_]*\b/g);
-  const taken = /^(id|subject|fact|source|(created|confirmed|expires|last_used)_at|superseded_by|rowid)$/;
-  return [...new Set(names)].filter((name) => !taken.test(name));
-}
 
 test("the user's extra columns may have the names that memtend uses in its own SQL", async () => {
   const site = createSite({ ini: "[check]\nroots = app" });

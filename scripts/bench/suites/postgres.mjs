@@ -32,18 +32,21 @@ async function night(site, settings) {
   await said.next();
   const times = [];
   let heap = 0;
+  let cpu = 0;
   try {
     for (const job of jobs) {
       const command = timer(job, site).toSpliced(1, 0, "--require", join(root, "scripts/bench/heap.cjs"));
       const work = () => {
-        heap = Math.max(heap, Number(/peak heap (\d+)/.exec(execute(command).stderr)[1]));
+        const [, peak, used] = /peak heap (\d+)\ncpu (\d+)/.exec(execute(command).stderr);
+        heap = Math.max(heap, peak);
+        cpu += Number(used);
       };
       times.push(await time(work));
     }
   } finally {
     writer.stdin.end();
   }
-  return { times, heap, longest: Number((await said.next()).value) };
+  return { times, heap, cpu, longest: Number((await said.next()).value) };
 }
 
 export async function run({ sizes = [1e5, 1e6], seed, dir }) {
@@ -74,7 +77,7 @@ export async function run({ sizes = [1e5, 1e6], seed, dir }) {
 
       for (const run of ["first", "nightly"]) {
         if (run === "nightly") await database.query(liveOneDay);
-        const { times, heap, longest } = await night(site, settings);
+        const { times, heap, cpu, longest } = await night(site, settings);
         const total = times.reduce((sum, each) => sum + each);
         const [{ left }] = await database.query(
           `SELECT count(*) AS left FROM memory AS m WHERE expires_at < now() - interval '30 minutes'
@@ -86,9 +89,10 @@ export async function run({ sizes = [1e5, 1e6], seed, dir }) {
           ...Object.fromEntries(jobs.map((job, at) => [job, ms(times[at])])),
           total: ms(total),
           "per 1,000 facts": ms((total / size) * 1000),
+          "of that, memtend's CPU": ms((cpu / size) * 1000),
           "peak heap": `${Math.round(heap / 2 ** 20)} MB`,
           "longest write": ms(longest),
-          "left unpruned": left,
+          "left by prune, as the agent wrote to them": left,
         });
       }
       rmSync(folder, { recursive: true });

@@ -16,7 +16,7 @@ export interface Objects {
   heeded: boolean;
 }
 
-export async function findObjects(client: Client): Promise<Objects> {
+async function findObjects(client: Client): Promise<Objects> {
   return (await client.query(sqlBlock("postgres.sql", "objects"))).rows[0];
 }
 

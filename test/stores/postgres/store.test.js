@@ -5,6 +5,7 @@ import { standing } from "../../../src/stores/mirror/standing.js";
 import { postgresBin } from "../../support/postgres.js";
 import { postgresSite, usePostgres } from "../../support/postgres-site.js";
 import { createSite, inDays } from "../../support/site.js";
+import { namesInUse } from "../../support/sql-names.js";
 
 const ACT = { actor: "user:test", action: "test" };
 const write = (store, sql) => store.write(ACT, () => store.db.exec(sql));
@@ -227,6 +228,42 @@ describe.skipIf(!postgresBin())("a store in PostgreSQL", () => {
       const [added] = await agent.query(`SELECT fact, "Team", expires_at FROM memory WHERE id = $1`, [id]);
       expect(added).toMatchObject({ fact: "Lunch'); --", Team: "ops" });
       expect(Math.abs(added.expires_at - Date.UTC(2030, 0, 2))).toBeLessThanOrEqual(1000);
+    });
+
+    test("works beside columns that have the names which memtend uses in its own SQL", async () => {
+      const { agent, memtend } = await postgresSite(postgres);
+      const names = [...namesInUse().filter((name) => !/^(xmin|xmax|cmin|cmax|ctid|tableoid)$/.test(name)), "oid"];
+      await agent.query(`ALTER TABLE memory ${[...new Set(names)].map((name) => `ADD "${name}" text DEFAULT 'mine'`)}`);
+      const said = async (...words) => {
+        const { code, stdout, stderr } = await memtend(...words);
+        expect([0, 3], `${words.join(" ")}: ${stderr}`).toContain(code);
+        return stdout;
+      };
+      await agent.insert({ id: "b", fact: "Edits in Helix", created_at: inDays(-300) });
+      await agent.insert({ id: "a", superseded_by: "b", created_at: inDays(-400) });
+      await agent.insert({ id: "over", expires_at: inDays(-1) });
+      await agent.insert({ id: "gone" });
+      await said("init");
+      await agent.insert({ id: "planted", source: "web:example.org" });
+      await agent.insert({ id: "true", superseded_by: "planted" });
+      await agent.insert({ id: "key", fact: "the db password is Tr0ub4dor&3" });
+      await agent.query("DELETE FROM memory WHERE id = 'gone'; UPDATE memory SET fact = 'Edits in Zed' WHERE id = 'b'");
+      await said("run");
+      expect([await agent.ids(), await agent.live()]).toEqual([
+        ["b", "key", "planted", "true"],
+        ["b", "true"],
+      ]);
+      await said("replace", "b", "Edits in Vim", "--source", "user:chat");
+      await said("forget", "true", "--yes");
+      await said("undo", "true");
+      await said("erase", "key", "--yes");
+      expect(await agent.column("SELECT fact FROM live_memory ORDER BY 1")).toEqual(["Edits in Vim", "Fact 6"]);
+      await said("restore", "--yes");
+      expect(await said("status")).not.toContain("not made");
+      expect(await agent.live()).toEqual(["b", "true"]);
+      expect(await agent.column('SELECT DISTINCT type || key || version || "line" FROM memory')).toEqual([
+        "mine".repeat(4),
+      ]);
     });
 
     test("looks after a table with numbers for ids and text for dates", async () => {
