@@ -18,7 +18,7 @@ export function copyDependencies(source: string, target: string): Map<string, st
   for (const [copy, origin] of origins) {
     for (const name of dependencyNames(origin)) {
       const found = searchPath(origin, name).find((folder) => existsSync(join(folder, "package.json")));
-      if (!found || name === "prebuild-install") continue;
+      if (!found || name === "prebuild-install" || name.startsWith("@types/")) continue;
       const wanted = realpathSync(found);
       const nearest = searchPath(copy, name).find((folder) => origins.has(folder));
       if (nearest && origins.get(nearest) === wanted) continue;
