@@ -8,8 +8,11 @@ import { isLoopback } from "../../base/loopback.js";
 import { DAY, MINUTE, SECOND } from "../../base/time.js";
 import { storeSecret } from "../../config/store-secret.js";
 
-/** Values are spelt alike whatever the server's settings. Rows that a policy hides must not pass for deleted. */
-const SESSION = `SET TimeZone = UTC; SET DateStyle = ISO; SET IntervalStyle = postgres; SET extra_float_digits = 3;
+/**
+ * Values are spelt alike whatever the server's settings; GMT is the one zone that needs no zone files.
+ * Rows that a policy hides must not pass for deleted.
+ */
+const SESSION = `SET TimeZone = GMT; SET DateStyle = ISO; SET IntervalStyle = postgres; SET extra_float_digits = 3;
   SET bytea_output = hex; SET row_security = off; SET default_transaction_isolation = 'read committed'; SET jit = off`;
 
 export interface Postgres {
@@ -118,7 +121,7 @@ async function connectOnce(server: Postgres): Promise<Client> {
     port,
     user,
     database,
-    password: () => password ?? Promise.reject(new Error("it asks for a password, and the config names none")),
+    password: () => password || Promise.reject(new Error("it asks for a password, and the config gives none")),
     ssl: tls && { host, rejectUnauthorized: true, ca: authority && readFileSync(authority) },
     application_name: "memtend",
     connectionTimeoutMillis: connectTimeout,
@@ -178,7 +181,12 @@ async function retried<T>(server: Postgres, attempt: () => Promise<T>): Promise<
   }
 }
 
-function adviceOn(error: unknown, { store, user }: Postgres): string {
+function adviceOn(error: unknown, { store, user, password }: Postgres): string {
+  if (codeOf(error) === "28P01" || (password === "" && /password/.test(messageOf(error)))) {
+    const odd =
+      password === "" ? ": it is empty" : password !== password?.trim() ? ": it starts or ends with a space" : "";
+    return `Correct the file with the password of ${user}, named under [store.${store}]${odd}.`;
+  }
   if (/CERT|SSL|TLS/i.test(`${codeOf(error)} ${messageOf(error)}`)) {
     return "Give the server a certificate for this name, and name its authority with ?sslrootcert=FILE in the URL; or reach it through a tunnel on localhost.";
   }

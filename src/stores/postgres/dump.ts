@@ -202,7 +202,7 @@ async function runTool(server: Postgres, client: Client, tool: string, args: str
       PGSSLMODE: server.tls ? "verify-full" : "disable",
       PGSSLROOTCERT: server.authority ?? authorities,
       PGCONNECT_TIMEOUT: String(server.connectTimeout / SECOND),
-      PGTZ: "UTC",
+      PGTZ: "GMT",
     };
     await promisify(execFile)(join(server.bin ?? "", tool), ["--no-password", ...args], { env, signal: stop.signal });
   } catch (error) {

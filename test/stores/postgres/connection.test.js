@@ -49,6 +49,16 @@ describe.skipIf(!postgresBin())("with a server", () => {
     expect(await one(described(url, { passwordFile: join(folder, "absent") }))).toEqual({ one: 1 });
   });
 
+  test.each([
+    ["\n", "it is empty"],
+    ["s3cret \n", "ends with a space"],
+  ])("a password file of %j is named as the cause", async (content, cause) => {
+    const passwordFile = join(scratchFolder(), "password");
+    writeFileSync(passwordFile, content);
+    const target = described(`postgres://postgres@127.0.0.1:${postgres.port}/postgres`, { passwordFile });
+    await expect(one(target)).rejects.toMatchObject({ next: expect.stringContaining(cause) });
+  });
+
   test("a certificate must come from a trusted authority and name the host", async () => {
     const database = await postgres.createDatabase();
     await database.query("CREATE TABLE t (id int)");

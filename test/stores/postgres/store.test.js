@@ -1,7 +1,7 @@
 import { chmodSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { standing } from "../../../src/stores/mirror/standing.js";
+import { waitingChanges } from "../../../src/stores/mirror/standing.js";
 import { postgresBin } from "../../support/postgres.js";
 import { postgresSite, usePostgres } from "../../support/postgres-site.js";
 import { createSite, inDays } from "../../support/site.js";
@@ -82,7 +82,7 @@ describe.skipIf(!postgresBin())("a store in PostgreSQL", () => {
 
     test("gives the same instants whatever the server's zone and date style", async () => {
       const { agent, mirror } = await arrange();
-      await agent.query(`ALTER DATABASE ${agent.name} SET TimeZone = 'Asia/Kolkata'`);
+      await agent.query(`ALTER DATABASE ${agent.name} SET TimeZone = '<+0530>-05:30'`);
       await agent.query(`ALTER DATABASE ${agent.name} SET DateStyle = 'SQL, DMY'`);
       await agent.insert({ id: "a", expires_at: "2030-01-02 09:00:00.123456" });
       await agent.insert({ id: "b", expires_at: "infinity" });
@@ -146,9 +146,9 @@ describe.skipIf(!postgresBin())("a store in PostgreSQL", () => {
       const holder = await begin("UPDATE memory SET fact = 'Renewed' WHERE id = 'b'");
       await open((store) => write(store, "DELETE FROM memory WHERE id <> 'kept'"));
       expect(await agent.ids()).toEqual(["b", "kept"]);
-      expect(await open(standing, { offline: true })).toMatchObject({
-        waiting: 1,
-        waitingReason: expect.stringContaining("lock"),
+      expect(await open(waitingChanges, { offline: true })).toEqual({
+        count: 1,
+        reason: expect.stringContaining("lock"),
       });
       await holder.query("COMMIT");
       expect(await mirror("SELECT fact FROM memory ORDER BY id")).toEqual(["Renewed", "Fact 1"]);
