@@ -10,8 +10,8 @@ const WEAK_SHARE = 0.1;
 /** One bit each in a candidate's mask. A longer question is searched by its rarest words. */
 const MAX_WORDS = 30;
 const MAX_COMMON_WORDS = 6;
-/** In a long question, a word with less than this share of the rarest one's weight is scored, but names no candidates. */
-const SLIGHT_SHARE = 0.2;
+/** A word with less than this share of the rarest one's weight is scored, but names no candidates. */
+const SLIGHT_SHARE = 0.15;
 /** How many postings are read whole. */
 const BUDGET = 2500;
 /** How many more candidates are scored than are wanted. */
@@ -130,7 +130,7 @@ function candidates(index: IndexFile, words: Weighted[], pool: number) {
       note(match, BUDGET, bit);
       rare.push(match);
     } else {
-      const isSlight = words.length > MAX_COMMON_WORDS && weight < SLIGHT_SHARE * (words[0]?.weight ?? 0);
+      const isSlight = weight < SLIGHT_SHARE * (words[0]?.weight ?? 0);
       if (common.length >= MAX_COMMON_WORDS || (isSlight && masks.size >= pool)) break;
       if (rare.length > 0) note(`${match} AND (${rare.join(" OR ")})`, BUDGET, bit);
       note(match, pool, bit);
