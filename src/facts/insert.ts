@@ -10,7 +10,7 @@ import { holdsOn } from "./approve.js";
 import { checkedText, type NewFact, refuseCredential, type Written } from "./draft.js";
 import { expiryOf } from "./expiry.js";
 import { plainFact } from "./fact.js";
-import { commandFor, hasFact, requireFact } from "./read.js";
+import { commandFor, findFact, hasFact, requireFact } from "./read.js";
 
 const RELATED = 5;
 
@@ -121,13 +121,22 @@ function expiryByRule(store: Store, subject: string): string | null {
   return rule ? stamp(Date.now() + rule[1]) : null;
 }
 
-export function describeWritten(store: Store, id: string, duplicate: boolean): Written {
+/** Ask before the write: after it, the index would have to take in a change that it must then drop again. */
+export function neighboursOf(store: Store, row: NewRow): string[] {
+  // The fact itself may be among them, and so may the one that it replaces.
+  return findBySubject(store, row.subject, RELATED + 2);
+}
+
+export function describeWritten(store: Store, id: string, duplicate: boolean, neighbours: string[]): Written {
   const fact = requireFact(store, id);
-  const others = findBySubject(store, fact.subject, RELATED + 1).filter((other) => other !== id);
+  const others = neighbours.filter((other) => other !== id).flatMap((other) => findFact(store, other) ?? []);
   return {
     ...fact,
     duplicate,
-    related: others.slice(0, RELATED).map((other) => plainFact(requireFact(store, other))),
+    related: others
+      .filter(({ state }) => state === "live")
+      .slice(0, RELATED)
+      .map(plainFact),
     temporary: fact.expires_at === null ? soundsTemporary(fact.fact) : undefined,
   };
 }

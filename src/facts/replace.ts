@@ -7,7 +7,7 @@ import { countAnswer } from "./answered.js";
 import { isPending, onward } from "./chain.js";
 import { type Change, changeable } from "./change.js";
 import { checkedText, type Replacement, type Written } from "./draft.js";
-import { checkedRow, describeWritten, insertRow, isUntrusted, type NewRow, twinsOf } from "./insert.js";
+import { checkedRow, describeWritten, insertRow, isUntrusted, type NewRow, neighboursOf, twinsOf } from "./insert.js";
 import { requireFact } from "./read.js";
 
 /** Writes the successor and links the old fact to it, in one transaction. */
@@ -36,6 +36,7 @@ export function replaceFact(
     );
     const repeated = twins.find((twin) => chain.includes(twin));
     const twin = repeated ?? twins.find((each) => canSucceed(store, each, row, chain));
+    const neighbours = neighboursOf(store, row);
     const successor = twin ?? insertRow(store, row);
     if (repeated === undefined) {
       countAnswer(store, id, change);
@@ -44,7 +45,7 @@ export function replaceFact(
         .run(successor, chain.at(-1));
     }
     alongside?.(successor, twin !== undefined);
-    return describeWritten(store, successor, twin !== undefined);
+    return describeWritten(store, successor, twin !== undefined, neighbours);
   });
 }
 
