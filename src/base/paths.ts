@@ -1,5 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { homedir } from "node:os";
+import { basename, dirname, join, resolve } from "node:path";
 
 export function nearestExisting(path: string): string {
   return existsSync(path) ? path : nearestExisting(dirname(path));
@@ -12,4 +13,8 @@ export function realPath(path: string): string {
   } catch {
     return join(realPath(dirname(path)), basename(path));
   }
+}
+
+export function resolvePath(folder: string, typed: string): string {
+  return resolve(folder, typed.replace(/^~(?=\/|$)/, homedir));
 }

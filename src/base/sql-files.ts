@@ -35,12 +35,18 @@ export interface Migration {
   sql: string;
 }
 
+const folders = new Map<string, Migration[]>();
+
 /** The numbered files of a folder under `sql/`, oldest first. */
 export function migrations(folder: string): Migration[] {
-  return readdirSync(packageFile("sql", folder))
-    .sort()
-    .map((file) => ({
-      version: Number.parseInt(file, 10),
-      sql: readFileSync(packageFile("sql", folder, file), "utf8"),
-    }));
+  const steps =
+    folders.get(folder) ??
+    readdirSync(packageFile("sql", folder))
+      .sort()
+      .map((file) => ({
+        version: Number.parseInt(file, 10),
+        sql: readFileSync(packageFile("sql", folder, file), "utf8"),
+      }));
+  folders.set(folder, steps);
+  return steps;
 }

@@ -1,6 +1,5 @@
-import { homedir } from "node:os";
-import { resolve } from "node:path";
 import * as v from "valibot";
+import { resolvePath } from "../base/paths.js";
 import { parseDuration } from "../base/time.js";
 
 /** A value read by `read`, which returns undefined for text that is not `expected`. */
@@ -50,10 +49,6 @@ export function url(...schemes: string[]) {
   return value(`a URL that starts with ${schemes.map((scheme) => `${scheme}://`).join(" or ")}`, (typed) =>
     schemes.includes(URL.parse(typed)?.protocol.slice(0, -1) ?? "") ? typed : undefined,
   );
-}
-
-export function resolvePath(folder: string, typed: string): string {
-  return resolve(folder, typed.replace(/^~(?=\/|$)/, homedir));
 }
 
 /** A path, relative to the config file's `folder`. */

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { Exit, MemtendError } from "../../base/errors.js";
-import { resolvePath } from "../../config/values.js";
+import { resolvePath } from "../../base/paths.js";
 import { discover, type InstallOptions } from "../../index.js";
 import { withoutProgress } from "../../process/progress.js";
 import { counted } from "../../text/figures.js";

@@ -1,16 +1,6 @@
 import * as v from "valibot";
-import {
-  defaulted,
-  duration,
-  heartbeat,
-  resolvePath,
-  schedule,
-  setting,
-  splitList,
-  text,
-  url,
-  value,
-} from "../values.js";
+import { resolvePath } from "../../base/paths.js";
+import { defaulted, duration, heartbeat, schedule, setting, splitList, text, url, value } from "../values.js";
 
 export const checkSection = (folder: string) =>
   v.strictObject({

@@ -30,33 +30,27 @@ export function formatVersion(store: Store): number {
   return version;
 }
 
-let steps: ReturnType<typeof migrations> | undefined;
-function storeMigrations(): ReturnType<typeof migrations> {
-  steps ??= migrations("store");
-  return steps;
-}
-
 export function newestVersion(): number {
-  return storeMigrations().at(-1)?.version ?? 0;
+  return migrations("store").at(-1)?.version ?? 0;
 }
 
 /** Brings memtend's tables to the newest version. */
 export function migrate(store: Store, from: number): void {
   if (from === 0) dropObjects(store);
-  for (const { version, sql } of storeMigrations()) if (version > from) store.db.exec(sql);
+  for (const { version, sql } of migrations("store")) if (version > from) store.db.exec(sql);
   store.setMeta("version", newestVersion());
 }
 
 /** Lets a plain store be read by the same statements as an adopted one, without changing its file. */
 export function standInTables(store: Store, from: number): void {
-  for (const { version, sql } of storeMigrations()) {
+  for (const { version, sql } of migrations("store")) {
     if (version > from) store.db.exec(sql.replaceAll("CREATE TABLE", "CREATE TEMP TABLE"));
   }
 }
 
 export function missingTables(store: Store, version: number): string[] {
   const present = store.column<string>("SELECT name FROM main.sqlite_schema WHERE type = 'table'");
-  return storeMigrations()
+  return migrations("store")
     .filter((step) => step.version <= version)
     .flatMap(({ sql }) => sql.match(/(?<=^CREATE TABLE )\w+/gm) ?? [])
     .filter((name) => !present.includes(name));
@@ -65,7 +59,7 @@ export function missingTables(store: Store, version: number): string[] {
 /** Creates tables that were dropped, as the migrations up to `version` would leave them. */
 export function recreateTables(store: Store, names: string[], version: number, temporary: boolean): void {
   const reference = openDatabase(":memory:");
-  for (const step of storeMigrations()) if (step.version <= version) reference.exec(step.sql);
+  for (const step of migrations("store")) if (step.version <= version) reference.exec(step.sql);
   const statements = reference
     .prepare<[string], string>("SELECT sql FROM sqlite_schema WHERE tbl_name = ? AND sql NOT NULL")
     .pluck();
