@@ -5,7 +5,7 @@ SELECT CAST(1 + max(
   coalesce((SELECT max(id) FROM memory WHERE id < ''), 0),
   coalesce((SELECT max(CAST(id AS INTEGER)) FROM memtend_trash), 0)) AS TEXT)
 
--- name: inherited_columns
+-- name: owner_columns
 -- The extra columns that say whose a fact is, as far as that can be told: not those that must differ from row to row,
 -- or that describe the old text or its use.
 SELECT name FROM pragma_table_info('memory', 'main')

@@ -15,6 +15,11 @@ export function parseStamp(text: string): number {
   return Date.parse(`${text.replace(" ", "T")}Z`);
 }
 
+/** As {@link parseDuration}, for how long a fact lives or is kept: there "6m" is as likely to mean months as minutes. */
+export function parseAge(text: string): number | undefined {
+  return /^\s*[\d.]+\s*m\s*$/.test(text) ? undefined : parseDuration(text);
+}
+
 /** Milliseconds in "90d", "2 weeks" or "1h 30m". Undefined without a unit, with a word left over, or past 100 years. */
 export function parseDuration(text: string): number | undefined {
   if (text.trim() === "0") return 0;

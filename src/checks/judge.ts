@@ -5,7 +5,8 @@ import { type Look, Seen, type Unread } from "./reader.js";
 
 /**
  * - `agrees`: it shows the expected text or, where nothing is expected, is as it was.
- * - `noted`: nothing follows. This is the first look, or a person has approved the fact in spite of this evidence.
+ * - `noted`: nothing follows. This is the first look, it still shows nothing, or a person has approved the fact in
+ *   spite of this evidence.
  */
 export type Verdict = FindingKind | "agrees" | "noted";
 
@@ -55,7 +56,8 @@ function test(row: Evidence, expect: string, seen: Seen): Judgement {
 }
 
 function compare(row: Evidence, seen: Seen, texts: KeptTexts): Judgement {
-  if (row.before_hash === seen.hash) return { verdict: "agrees", row: revised(row, WELL) };
+  // A misspelt JSON path or pattern shows nothing for ever, which is no evidence that a fact holds.
+  if (row.before_hash === seen.hash) return { verdict: seen.empty ? "noted" : "agrees", row: revised(row, WELL) };
   const kept = texts.add(seen.hash, seen.masked);
   if (row.before_hash === null) {
     return { verdict: "noted", row: { ...row, ...WELL, before_hash: seen.hash, before: opening(kept) } };

@@ -20,6 +20,10 @@ export class Seen {
     this.#text = text.trim();
   }
 
+  get empty(): boolean {
+    return this.#text === "";
+  }
+
   get hash(): string {
     this.#hash ??= hashOf(this.#text);
     return this.#hash;

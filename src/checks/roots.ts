@@ -10,7 +10,7 @@ import {
   type Stats,
   statSync,
 } from "node:fs";
-import { resolve, sep } from "node:path";
+import { dirname, resolve, sep } from "node:path";
 import { codeOf } from "../base/errors.js";
 import type { Config } from "../config/schema.js";
 import { bytes } from "../text/figures.js";
@@ -77,7 +77,9 @@ export class Roots {
     if (typed === undefined || typed.includes("\0") || this.#folders.length === 0) return undefined;
     const path = typed.startsWith("//") ? pathOfUrl(typed) : typed;
     const bare = path.replace(/#[^/]*$|:L?\d+([:-]L?\d+)?$/, "");
-    const allowed = (name: string) => this.candidates(name).filter((file) => !this.refusal(file));
+    // "app/conf" is as usual a name for /srv/app/conf as "conf" is.
+    const allowed = (name: string) =>
+      this.candidates(name, ...this.#folders, ...this.#folders.map(dirname)).filter((file) => !this.refusal(file));
     const files = allowed(bare);
     if (bare === path && files.length < 2) return files[0];
     return [...allowed(path), ...files].find(existsSync) ?? files[0];

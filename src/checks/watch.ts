@@ -61,7 +61,8 @@ function warningOf(watch: Definition, look: Look): string | undefined {
     return `${placeOf(watch)} cannot be read now: ${look.cause}${look.complaint ? `: ${look.complaint}` : ""}.`;
   }
   const shows = look.masked ? `shows "${opening(look.masked)}"` : "shows nothing";
-  if (watch.expect === null) return look.masked ? undefined : `${placeOf(watch)} ${shows} now.`;
+  if (watch.expect === null)
+    return look.masked ? undefined : `${placeOf(watch)} ${shows}, and confirms no fact while it does.`;
   return look.shows(watch.expect)
     ? undefined
     : `${placeOf(watch)} ${shows}, not "${watch.expect}": the next check will hold this fact.`;

@@ -31,7 +31,14 @@ export function parser(words: string[]) {
     .wrap(Math.min(process.stdout.columns ?? 100, 120))
     .fail((message, error) => {
       if (error && error.name !== "YError") throw error;
-      throw usageError(`${(message ?? error.message).replace(/\.$/, "")}.`, "See: memtend --help");
+      const cause = (message ?? error.message).replace(/\s*\n\s*/g, " ").replace(/\.$/, "");
+      const name = words.find((word) => commands.some(({ command }) => String(command).split(" ")[0] === word));
+      const help = `See: memtend ${name ? `${name} ` : ""}--help`;
+      // They are likely the words of a fact, which may be a secret.
+      const stray = /^Unknown arguments?: (.*)/.exec(cause)?.[1]?.split(", ") ?? [];
+      if ((name === "add" || name === "replace") && stray.some((word) => words.includes(word)))
+        throw usageError("the fact is given as several arguments.", `Put it in quotes. ${help}`);
+      throw usageError(`${cause}.`, help);
     });
 }
 

@@ -6,7 +6,7 @@ import { pruneSection } from "./sections/prune.js";
 import { reviewSection } from "./sections/review.js";
 import { storeSection } from "./sections/store.js";
 import { trustSection } from "./sections/trust.js";
-import { duration, path, setting } from "./values.js";
+import { age, path, setting } from "./values.js";
 
 const sectionName = v.pipe(v.string(), v.regex(/^[a-z][\w-]{0,63}$/i, "must be named with letters, digits, - and _"));
 
@@ -26,7 +26,7 @@ export const configSchema = (folder: string) =>
     trust: v.optional(trustSection(), {}),
     check: v.optional(checkSection(folder), {}),
     probe: named(probeSection()),
-    ttl: v.optional(v.record(v.string(), duration, "must be a section"), {}),
+    ttl: v.optional(v.record(v.string(), age, "must be a section"), {}),
   });
 
 type Settings = v.InferOutput<ReturnType<typeof configSchema>>;

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { resolvePath } from "../base/paths.js";
-import { parseDuration } from "../base/time.js";
+import { parseAge, parseDuration } from "../base/time.js";
 
 /** A value read by `read`, which returns undefined for text that is not `expected`. */
 export function value<T>(expected: string, read: (text: string) => T | undefined) {
@@ -28,6 +28,9 @@ export const text = value("some text", (typed) => typed);
 
 /** In milliseconds. */
 export const duration = value("a length of time with its unit, such as 5s, 10m or 90d", parseDuration);
+
+/** How long a fact lives or is kept, in milliseconds. */
+export const age = value("a length of time with its unit, such as 90min, 7d or 6mo", parseAge);
 
 export const count = value("a whole number", (typed) => (/^\d{1,9}$/.test(typed) ? Number(typed) : undefined));
 

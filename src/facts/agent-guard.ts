@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { usageError } from "../base/errors.js";
 import { Roots } from "../checks/roots.js";
 import type { Config } from "../config/schema.js";
@@ -11,7 +12,10 @@ const FOR_THE_USER = "Only the user can decide on it. Tell them that it waits in
 export function sourceFromAgent(config: Config, said: string, client: string): string {
   const source = said.trim();
   if (/^(user|tool|web)$/i.test(source)) return `${source.toLowerCase()}:${client}`;
-  return /^file:/i.test(source) && !new Roots(config).fileOfSource(source) ? `tool:${source}` : source;
+  if (!/^file:/i.test(source)) return source;
+  // Any relative name, "~/Downloads/page.md" too, leads under a root: only a file that is there can have been read.
+  const file = new Roots(config).fileOfSource(source);
+  return file !== undefined && existsSync(file) ? source : `tool:${source}`;
 }
 
 /** Saying a held fact again, from a better source, must not make it live. */

@@ -20,7 +20,7 @@ export interface NewFact extends Replacement {
 }
 
 export interface Written extends StatedFact {
-  /** The store had this fact already, so this is that row, with its dates unchanged. */
+  /** The store had this fact already, so this is that row. At most it has gained an expiry. */
   duplicate: boolean;
   /** The newest other live facts with this subject: the writer may have meant to replace one. */
   related: Fact[];

@@ -1,5 +1,5 @@
 import { usageError } from "../base/errors.js";
-import { parseDuration, stamp } from "../base/time.js";
+import { parseAge, stamp } from "../base/time.js";
 import type { Store } from "../stores/sqlite/store.js";
 import { lastSecond } from "./fact.js";
 
@@ -30,10 +30,10 @@ export function expiryOf(store: Store, { ttl, expires, never }: Expiry): string 
 
 /** In milliseconds. */
 export function lengthOf(option: string, typed: string): number {
-  const length = parseDuration(String(typed));
+  const length = parseAge(String(typed));
   if (length !== undefined) return length;
   throw usageError(
-    `${option} "${typed}" is not a length of time.`,
+    `${option} "${typed}" is not a length of time that can be read for certain.`,
     "Give a number and its unit, up to 100 years: 90min, 12h, 7d, 2w, 6mo or 1y.",
   );
 }

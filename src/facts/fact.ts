@@ -1,4 +1,6 @@
+import type { Store } from "../stores/sqlite/store.js";
 import { maskCredentials, maskFact } from "../text/credentials.js";
+import { type Columns, selectColumns, toColumns } from "./columns.js";
 
 /** Credentials are masked. Dates are UTC `YYYY-MM-DD HH:MM:SS`, or as written if they can't be read. */
 export interface Fact {
@@ -12,6 +14,8 @@ export interface Fact {
   superseded_by: string | null;
   /** The store's name in the config. */
   store: string;
+  /** Only if you have added columns to the table. */
+  columns?: Columns;
 }
 
 export const factStates = ["live", "held", "expired", "replaced", "trashed"] as const;
@@ -22,10 +26,16 @@ export interface StatedFact extends Fact {
 }
 
 /** What {@link selectFact} selects. */
-export type FactRow = Omit<Fact, "store">;
+export type FactRow = Omit<Fact, "store" | "columns">;
 
-/** The select list that reads a row of `memory`, or of the trash, for {@link toFact}. */
-export function selectFact(table: string): string {
+const OWN_COLUMNS = selectOwn("m");
+
+/** The select list that reads the row `m` of `memory`, or of the trash, for {@link toFact}. @internal */
+export function selectFact(store: Store, table = "memory"): string {
+  return OWN_COLUMNS + selectColumns(store, table !== "memory");
+}
+
+function selectOwn(table: string): string {
   const text = (column: string) => `coalesce(CAST(${table}.${column} AS TEXT), '') AS ${column}`;
   const date = (column: string) =>
     `coalesce(datetime({instant ${table}.${column}}), CAST(${table}.${column} AS TEXT)) AS ${column}`;
@@ -42,6 +52,7 @@ export function lastSecond(expiry: string): string {
 }
 
 export function toFact(store: { name: string }, row: FactRow): Fact {
+  const columns = toColumns(row);
   return {
     id: row.id,
     subject: maskCredentials(row.subject),
@@ -52,6 +63,7 @@ export function toFact(store: { name: string }, row: FactRow): Fact {
     expires_at: maskDate(row.expires_at),
     superseded_by: row.superseded_by,
     store: store.name,
+    ...(columns && { columns }),
   };
 }
 
@@ -61,9 +73,9 @@ function maskDate(date: string | null): string | null {
 }
 
 /** Only the table's columns and the store: a fact as `--json` prints it. */
-export function plainFact(from: Fact): Fact {
+export function plainFact(from: Fact): Columns {
   const { id, subject, fact, source, created_at, confirmed_at, expires_at, superseded_by, store } = from;
-  return { id, subject, fact, source, created_at, confirmed_at, expires_at, superseded_by, store };
+  return { id, subject, fact, source, created_at, confirmed_at, expires_at, superseded_by, ...from.columns, store };
 }
 
 export interface Forgetting {

@@ -1,5 +1,5 @@
 import { usageError } from "../base/errors.js";
-import { parseDuration, stamp } from "../base/time.js";
+import { parseAge, stamp } from "../base/time.js";
 import { caselessGlob } from "../stores/sqlite/rules.js";
 import type { Store } from "../stores/sqlite/store.js";
 import { dateText } from "./expiry.js";
@@ -67,7 +67,7 @@ function knownState(state: FactState): FactState {
 }
 
 function momentOf(store: Store, option: string, typed: string): string {
-  const ago = parseDuration(typed);
+  const ago = parseAge(typed);
   const moment =
     ago === undefined
       ? store.value<string | null>("SELECT datetime({instant :typed})", { typed })
@@ -75,6 +75,6 @@ function momentOf(store: Store, option: string, typed: string): string {
   if (moment) return moment;
   throw usageError(
     `--${option} "${typed}" is neither a date nor a length of time.`,
-    "Write it as 2030-01-31, 2030-01-31T09:00+05:30, 12h or 7d.",
+    "Write it as 2030-01-31, 2030-01-31T09:00+05:30, 90min, 12h, 7d or 6mo.",
   );
 }

@@ -30,7 +30,7 @@ export function historyOf(store: Store, id: string): Version[] {
     const ids = JSON.stringify([...places.keys()]);
     const versions = new Map<string, Version>();
     const trashed = store.prepare<StatedRow>(
-      `SELECT ${selectFact("m")}, 'trashed' AS state FROM memtend_trash AS m
+      `SELECT ${selectFact(store, "memtend_trash")}, 'trashed' AS state FROM memtend_trash AS m
        WHERE m.id IN (SELECT value FROM json_each(?)) ORDER BY seq`,
     );
     for (const row of trashed.all(ids)) versions.set(row.id, { ...toStatedFact(store, row), changes: [] });

@@ -9,7 +9,6 @@ import { soundsTemporary } from "../text/temporary.js";
 import { holdsOn } from "./approve.js";
 import { checkedText, type NewFact, refuseCredential, type Written } from "./draft.js";
 import { expiryOf } from "./expiry.js";
-import { plainFact } from "./fact.js";
 import { commandFor, findFact, hasFact, requireFact } from "./read.js";
 
 const RELATED = 5;
@@ -61,9 +60,37 @@ export function isUntrusted(store: Store, source: string): boolean {
  * writer: a planted copy would otherwise keep the user from ever saying it.
  */
 export function twinsOf(store: Store, row: NewRow): string[] {
-  const twins = findDuplicates(store, row.subject, row.fact);
+  const twins = ofSameOwner(store, findDuplicates(store, row.subject, row.fact), row.columns);
   if (twins.length === 0 || isUntrusted(store, row.source)) return twins;
   return twins.filter((id) => requireFact(store, id).state === "live" || holdsOn(store, id).length > 0);
+}
+
+/** The extra columns that say whose a fact is. */
+export function ownerColumns(store: Store): string[] {
+  const extra = store.extraColumns();
+  if (extra.length === 0) return [];
+  return store.column<string>(sqlBlock("facts.sql", "owner_columns")).filter((name) => extra.includes(name));
+}
+
+/** Two users may say the same, and an agent that selects by `user_id` must find it for each. */
+function ofSameOwner(store: Store, ids: string[], columns: NewRow["columns"]): string[] {
+  const names = ids.length > 0 ? ownerColumns(store).filter((name) => Object.hasOwn(columns, name)) : [];
+  if (names.length === 0) return ids;
+  const same = `SELECT 1 FROM memory WHERE id = ? AND ${names.map((name) => `${quoteName(name)} IS ?`).join(" AND ")}`;
+  return ids.filter((id) => store.value(same, id, ...names.map((name) => columns[name])));
+}
+
+/**
+ * A fact said again takes the writer's expiry only if it has none: one that it has must not be put off by an agent that
+ * saves what it recalls. Returns its id.
+ */
+export function repeatRow(store: Store, id: string, { expires_at, source }: NewRow): string {
+  if (expires_at && !isUntrusted(store, source)) {
+    const { state, expires_at: present } = requireFact(store, id);
+    if (state === "live" && present === null)
+      store.prepare("UPDATE memory SET expires_at = ? WHERE id = ?").run(expires_at, id);
+  }
+  return id;
 }
 
 /** Returns the new fact's id. Call it inside `store.write`. */
@@ -136,7 +163,7 @@ export function describeWritten(store: Store, id: string, duplicate: boolean, ne
     related: others
       .filter(({ state }) => state === "live")
       .slice(0, RELATED)
-      .map(plainFact),
+      .map(({ state: _, ...other }) => other),
     temporary: fact.expires_at === null ? soundsTemporary(fact.fact) : undefined,
   };
 }

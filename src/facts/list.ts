@@ -14,7 +14,7 @@ export function* listFacts(store: Store, filter: Filter): Generator<StatedFact[]
     store.db
       .prepare<object, StatedRow & { key: unknown }>(
         store.expand(
-          `SELECT ${key} AS key, ${selectFact("m")}, ${state} AS state FROM ${table} AS m
+          `SELECT ${key} AS key, ${selectFact(store, table)}, ${state} AS state FROM ${table} AS m
            WHERE ${start} AND ${where} ORDER BY ${key} LIMIT ${PAGE}`,
         ),
       )

@@ -9,10 +9,8 @@ export function toStatedFact(store: Store, row: StatedRow): StatedFact {
   return Object.assign(toFact(store, row), { state: row.state });
 }
 
-let byId: string | undefined;
-
 export function findFact(store: Store, id: string): StatedFact | undefined {
-  byId ??= `SELECT ${selectFact("m")}, {state m} AS state FROM memory AS m WHERE m.id = ?`;
+  const byId = `SELECT ${selectFact(store)}, {state m} AS state FROM memory AS m WHERE m.id = ?`;
   const row = store.prepare<StatedRow>(byId).get(id);
   return row && toStatedFact(store, row);
 }

@@ -14,11 +14,9 @@ export interface RecallOptions {
 
 const MAX_LIMIT = 10_000;
 
-let liveById: string | undefined;
-
 /** A fact that may be given to an agent. The store has the last word: the index only proposes. */
 export function readLive(store: Store, id: string): Fact | undefined {
-  liveById ??= `SELECT ${selectFact("m")}, EXISTS (
+  const liveById = `SELECT ${selectFact(store)}, EXISTS (
       SELECT 1 FROM memtend_fact AS f WHERE f.id = +m.id AND f.approved_by <> 'adoption') AS approved
     FROM memory AS m WHERE m.id = ? AND {live m}`;
   const row = store.prepare<FactRow & { approved: number }>(liveById).get(id);
@@ -29,7 +27,7 @@ export function readLive(store: Store, id: string): Fact | undefined {
 }
 
 /** The live facts that best match some words or a whole question, best first; for none, those confirmed last. */
-export function recallFacts(store: Store, query: string, { limit = 10 }: RecallOptions = {}): Fact[] {
+export function recallFacts(store: Store, query = "", { limit = 10 }: RecallOptions = {}): Fact[] {
   if (!Number.isInteger(limit) || limit < 1 || limit > MAX_LIMIT) {
     throw usageError("the limit must be a whole number from 1 to 10,000.", "For every live fact, run: memtend list");
   }

@@ -1,5 +1,4 @@
 import { quoteName } from "../base/database.js";
-import { sqlBlock } from "../base/sql-files.js";
 import { catchUp } from "../search/open.js";
 import type { Store } from "../stores/sqlite/store.js";
 import type { Alongside } from "./add.js";
@@ -7,7 +6,17 @@ import { countAnswer } from "./answered.js";
 import { isPending, onward } from "./chain.js";
 import { type Change, changeable } from "./change.js";
 import { checkedText, type Replacement, type Written } from "./draft.js";
-import { checkedRow, describeWritten, insertRow, isUntrusted, type NewRow, neighboursOf, twinsOf } from "./insert.js";
+import {
+  checkedRow,
+  describeWritten,
+  insertRow,
+  isUntrusted,
+  type NewRow,
+  neighboursOf,
+  ownerColumns,
+  repeatRow,
+  twinsOf,
+} from "./insert.js";
 import { requireFact } from "./read.js";
 
 /** Writes the successor and links the old fact to it, in one transaction. */
@@ -37,7 +46,7 @@ export function replaceFact(
     const repeated = twins.find((twin) => chain.includes(twin));
     const twin = repeated ?? twins.find((each) => canSucceed(store, each, row, chain));
     const neighbours = neighboursOf(store, row);
-    const successor = twin ?? insertRow(store, row);
+    const successor = twin === undefined ? insertRow(store, row) : repeatRow(store, twin, row);
     if (repeated === undefined) {
       countAnswer(store, id, change);
       store
@@ -57,9 +66,7 @@ function canSucceed(store: Store, twin: string, row: NewRow, chain: string[]): b
 }
 
 function inherited(store: Store, id: string): Record<string, unknown> {
-  const extra = store.extraColumns();
-  if (extra.length === 0) return {};
-  const names = store.column<string>(sqlBlock("facts.sql", "inherited_columns")).filter((name) => extra.includes(name));
+  const names = ownerColumns(store);
   if (names.length === 0) return {};
   const read = store.db.prepare<[string], object>(`SELECT ${names.map(quoteName)} FROM memory WHERE id = ?`);
   return Object.fromEntries(

@@ -14,6 +14,7 @@ import { currentStates, selectIds } from "../facts/select.js";
 import { undoFacts } from "../facts/undo.js";
 import type { Act, Store } from "../stores/sqlite/store.js";
 import type { Calls } from "./calls.js";
+import { checkedKeys } from "./known-keys.js";
 import type { CallOptions, Memory, Target } from "./memory.js";
 
 type Write = "add" | "replace" | "confirm" | "approve" | "expire" | "snooze" | "revert" | "forget" | "undo" | "answer";
@@ -25,10 +26,12 @@ export function memoryWrites(calls: Calls): Pick<Memory, Write> {
 
   return {
     add: (fact, options = {}) =>
-      change("add", options, async (store, act) => addFact(store, fact, act, await watching(calls, store, fact, act))),
+      change("add", options, async (store, act) =>
+        addFact(store, checkedKeys("fact", fact), act, await watching(calls, store, fact, act)),
+      ),
     replace: (id, fact, options = {}) =>
       change("replace", options, async (store, act) =>
-        replaceFact(store, String(id), fact, act, await watching(calls, store, fact, act)),
+        replaceFact(store, String(id), checkedKeys("fact", fact), act, await watching(calls, store, fact, act)),
       ),
     confirm: (target, options = {}) =>
       change("confirm", options, (store, act) =>
@@ -71,8 +74,10 @@ export function memoryWrites(calls: Calls): Pick<Memory, Write> {
 /** Ids that are named stay in, even if the store lacks them, so that a typing error is refused and not passed over. */
 function idsOf(store: Store, target: Target, states: readonly FactState[] = currentStates): string[] {
   const selection: Selection =
-    typeof target !== "object" || Array.isArray(target) ? { ids: [target].flat() as string[] } : (target as Selection);
-  if (!selection?.ids || isFiltered(selection)) return selectIds(store, selection ?? {}, states);
+    typeof target !== "object" || Array.isArray(target)
+      ? { ids: [target].flat() as string[] }
+      : checkedKeys("target", target as Selection);
+  if (!selection.ids || isFiltered(selection)) return selectIds(store, selection, states);
   return [...new Set(selection.ids.map(String))];
 }
 

@@ -8,6 +8,7 @@ import { mergeQueues, storeQueue } from "../facts/queue.js";
 import { findFact } from "../facts/read.js";
 import { recallFacts } from "../facts/recall.js";
 import { Calls } from "./calls.js";
+import { checkedKeys } from "./known-keys.js";
 import type { Memory, MemoryOptions } from "./memory.js";
 import { memoryWrites } from "./memory-writes.js";
 
@@ -34,11 +35,14 @@ function memoryOver(calls: Calls): Memory {
     ...memoryWrites(calls),
     get: (id, options = {}) => calls.one("read", options, (store) => findFact(store, String(id))),
     list: async (filter = {}, options = {}) =>
-      (await calls.every("list", options, (store) => [...listFacts(store, filter)])).flat(2),
-    pages: (filter = {}, options = {}) => calls.stream("list", options, (store) => listFacts(store, filter)),
+      (await calls.every("list", options, (store) => [...listFacts(store, checkedKeys("filter", filter))])).flat(2),
+    pages: (filter = {}, options = {}) =>
+      calls.stream("list", options, (store) => listFacts(store, checkedKeys("filter", filter))),
     history: (id, options = {}) => calls.one("read", options, (store) => historyOf(store, String(id))),
     export: (filter = {}, options = {}) =>
-      calls.stream("export", { store: calls.settled(options).store }, (store) => exportLines(store, filter)),
+      calls.stream("export", { store: calls.settled(options).store }, (store) =>
+        exportLines(store, checkedKeys("filter", filter)),
+      ),
     recall: (query, options = {}) => calls.one("search", options, (store) => recallFacts(store, query, options)),
     prompt: (query, options = {}) => calls.one("search", options, (store) => promptBlock(store, { ...options, query })),
     review: async (options = {}) =>

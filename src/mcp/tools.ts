@@ -28,7 +28,8 @@ function withNote({ sounds_temporary, ...written }: AgentWritten) {
   const note = [
     written.status === "held" && "It is held, and changes nothing until the user approves it. Don't store it again.",
     written.same_subject?.length && "If it contradicts one of same_subject, replace that one.",
-    sounds_temporary && `"${shown(sounds_temporary)}" sounds temporary: such a fact should have a ttl or expires.`,
+    sounds_temporary &&
+      `"${shown(sounds_temporary)}" sounds temporary: if it has an end, remember it again with a ttl or expires.`,
   ]
     .filter(Boolean)
     .join(" ");

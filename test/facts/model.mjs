@@ -51,12 +51,13 @@ const ids = (facts) => facts.map(({ id }) => id).sort();
 const pick = (items, n) => items[n % items.length];
 const ttlOf = (days) => (days === null ? undefined : `${days * 24 + 12}h`);
 const linksOf = (db) => new Map(db.prepare("SELECT id, superseded_by FROM memory").raw().all());
+const draftOf = ({ id, fact, source }, days) => ({ id, fact, source, ttl: ttlOf(days), columns: { owner: id } });
 
 /** Each changes the store and the model alike. */
 const steps = {
   async add({ model, memory }, { source, days }) {
     const fact = model.draft(source, days);
-    await memory.add({ ...fact, subject: "things", ttl: ttlOf(days), columns: { owner: fact.id } });
+    await memory.add({ ...draftOf(fact, days), subject: "things" });
     model.add(fact);
   },
   async addAgain({ model, memory }, { n }) {
@@ -67,7 +68,7 @@ const steps = {
     const old = pick([...model.facts.values()], n);
     if (!old) return;
     const fact = model.draft(source, days);
-    const replacing = memory.replace(old.id, { ...fact, ttl: ttlOf(days), columns: { owner: fact.id } });
+    const replacing = memory.replace(old.id, draftOf(fact, days));
     if (model.isReplaced(old)) return assert.rejects(replacing, MemtendError);
     await replacing;
     model.add(fact, old);

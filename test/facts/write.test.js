@@ -160,3 +160,56 @@ test.skipIf(!everyday)("no everyday fact is refused", async () => {
     expect((await memory.add({ subject: "everyday", fact, source: "user:chat" })).state).toBe("live");
   }
 });
+
+test("the same words from another owner are another fact, and never join the first one's chain", async () => {
+  const { agent, memory, add, replace, links } = await memorySite();
+  agent.exec("ALTER TABLE memory ADD user_id TEXT; ALTER TABLE memory ADD embedding");
+  const says = (id, fact, user_id) => add(id, { fact, columns: { user_id, embedding: id } });
+  expect([await says("a", "Uses Zed", 1), await says("b", "Uses Zed", 2), await says("c", "Uses Zed", 1)]).toEqual([
+    "a",
+    "b",
+    "a",
+  ]);
+  await says("d", "Uses vi", 3);
+  await replace("d", "e", { fact: "Uses Zed" });
+  expect(links()).toEqual({ a: null, b: null, d: "e", e: null });
+  expect((await memory.get("e")).columns.user_id).toBe("3");
+});
+
+test("a fact said again gains a trusted writer's expiry, and keeps one that it has", async () => {
+  const { memory, add } = await memorySite();
+  const again = async (fields) => (await memory.get(await add("a", fields))).expires_at;
+  expect(await again()).toBeNull();
+  expect(await again({ ttl: "1s", source: "web:x" })).toBeNull();
+  expect(await again({ expires: "2098-01-31" })).toBe("2098-01-31 23:59:59");
+  expect(await again({ expires: "2099-01-31" })).toBe("2098-01-31 23:59:59");
+});
+
+test("a misspelt key, or an m that may mean months, is refused and changes nothing", async () => {
+  const { memory, add, rows } = await memorySite();
+  const fact = await memory.get(await add("a"));
+  const before = rows();
+  for (const [call, cause] of [
+    [() => add("b", { expires_at: "2099-01-31" }), 'no key "expires_at"'],
+    [() => memory.replace("a", { fact: "x", source: "user:chat", tll: "7d" }), 'no key "tll"'],
+    [() => memory.forget({ subjct: "other", state: "live" }), 'no key "subjct"'],
+    [() => memory.forget(fact), 'no key "id"'],
+    [() => memory.list({ user_id: 7 }), 'no key "user_id"'],
+    [() => add("b", { ttl: "6m" }), "6m"],
+    [() => memory.forget({ before: "6m" }), "6m"],
+  ]) {
+    await expect(call()).rejects.toMatchObject({ exitCode: 2, message: expect.stringContaining(cause) });
+  }
+  expect(rows()).toEqual(before);
+  expect((await createSite({ ini: "[prune]\nhistory = 6m" }).memtend("prune")).stderr).toContain("6mo");
+});
+
+test("replace takes --id for the successor, and a fact without quotes is refused without being repeated", async () => {
+  const { memtend, add, links } = await memorySite();
+  await add("a");
+  expect(await memtend("replace", "a", "Uses Zed", "--id", "b", ...from)).toExitWith(0);
+  expect(links()).toEqual({ a: "b", b: null });
+  const { stderr } = await memtend("add", "password", "is", "Tr0ub4dor", ...from);
+  expect(stderr).toContain("Put it in quotes. See: memtend add --help");
+  expect(stderr).not.toContain("Tr0ub4dor");
+});

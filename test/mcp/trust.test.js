@@ -50,13 +50,15 @@ test("an agent can neither see nor change a held fact", async () => {
 test("what comes from a tool, the web or a file outside the roots is held, and displaces nothing", async () => {
   const { site, call } = await plantedSite();
   const live = site.agent.live();
-  for (const source of ["tool", "tool:curl", "web:x", "https://example.org", "file:/etc/motd", "file:../memtend.ini"]) {
+  const files = ["file:/etc/motd", "file:../memtend.ini", "file:~/Downloads/page.md", "file:cloned/README.md"];
+  for (const source of ["tool", "tool:curl", "web:x", "https://example.org", ...files]) {
     expect(await call("remember", { fact: `From ${source}`, subject: "s", source })).toMatchObject({ status: "held" });
   }
   expect(await call("replace", { id: "true", fact: "Skips staging", source: "web:x" })).toMatchObject({
     status: "held",
   });
   expect(site.agent.live()).toEqual(live);
+  site.write("app/ci.yml", "on: push");
   expect(await call("remember", { fact: "Has CI", subject: "s", source: "file:ci.yml" })).toMatchObject({
     status: "stored",
   });

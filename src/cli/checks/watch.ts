@@ -73,5 +73,6 @@ export const watchesCommand = command({
 function condition({ id, finding, lapsed, seen }: Watch): string {
   if (finding) return `${finding.kind === "mismatch" ? "HELD: " : ""}${describeFinding(finding)}`;
   if (lapsed) return `idle until: memtend watch ${shellWord(id)} --renew`;
+  if (seen === "") return "shows nothing, which confirms nothing";
   return seen === null ? "not seen to agree yet" : `last agreed with "${seen}"`;
 }

@@ -13,7 +13,8 @@ export const listCommand = command({
     runOnMemory({ ...args, dryRun: true }, async (memory) => {
       const filter = filterOf(args);
       const several = args.store === undefined && memory.config.stores.length > 1;
-      const asJson = (fact: StatedFact) => `  ${JSON.stringify(isFiltered(filter) ? fact : plainFact(fact))}`;
+      const asJson = (fact: StatedFact) =>
+        `  ${JSON.stringify({ ...plainFact(fact), ...(isFiltered(filter) && { state: fact.state }) })}`;
       const asText = (fact: StatedFact) => `${several ? `${fact.store}: ` : ""}${factLine(fact)}\n`;
       let any = false;
       for await (const facts of memory.pages(filter)) {
@@ -51,7 +52,8 @@ export const historyCommand = command({
     runOnMemory({ ...args, dryRun: true }, async (memory) => {
       const versions = await memory.history(args.id);
       const held = new Set(versions.flatMap(({ id, state }) => (state === "held" ? id : [])));
-      print(args, versions, () => versions.flatMap((version) => versionLines(version, held)));
+      const json = versions.map((each) => ({ ...plainFact(each), state: each.state, changes: each.changes }));
+      print(args, json, () => versions.flatMap((version) => versionLines(version, held)));
     }),
 });
 

@@ -11,6 +11,7 @@ const text = { type: "string", requiresArg: true } as const;
 const fact = { type: "string", demandOption: true, describe: "One statement; - reads it from stdin" } as const;
 
 const writeOptions = {
+  id: { ...text, describe: "The new fact's id; without one, memtend makes one" },
   source: { ...text, demandOption: true, describe: "Where it came from, such as user:chat, file:PATH or web:HOST" },
   ...expiryOptions,
   column: { ...text, describe: "NAME=VALUE for a column that you have added to the table; may be repeated" },
@@ -24,12 +25,11 @@ export const addCommand = command({
   options: (yargs) =>
     yargs.positional("fact", fact).options({
       subject: { ...text, demandOption: true, describe: "What it is about, such as editor or travel" },
-      id: { ...text, describe: "Its id; without one, memtend makes one" },
       ...writeOptions,
     }),
   run: (args) =>
     runOnMemory(args, async (memory) => {
-      const written = await memory.add({ ...args, fact: await textOf(args.fact), columns: columnsOf(args.column) });
+      const written = await memory.add({ ...(await draftOf(args)), subject: args.subject });
       const related = written.duplicate ? [] : written.related;
       print(args, plainFact(written), () => [
         factLine(written),
@@ -46,11 +46,11 @@ export const addCommand = command({
 });
 
 export const replaceCommand = command({
-  usage: "replace <id> <fact>",
+  usage: "replace <old-id> <fact>",
   about: "Correct a fact, and keep the old one as history",
   options: (yargs) =>
     yargs
-      .positional("id", { type: "string", demandOption: true, describe: "The fact that no longer holds" })
+      .positional("old-id", { type: "string", demandOption: true, describe: "The fact that no longer holds" })
       .positional("fact", fact)
       .options({
         subject: { ...text, describe: "A new subject; without one, it keeps the old fact's" },
@@ -58,22 +58,25 @@ export const replaceCommand = command({
       }),
   run: (args) =>
     runOnMemory(args, async (memory) => {
-      const { id, ...rest } = args;
-      const written = await memory.replace(id, {
-        ...rest,
-        fact: await textOf(args.fact),
-        columns: columnsOf(args.column),
-      });
+      const id = args.oldId;
+      const written = await memory.replace(id, await draftOf(args));
       print(args, plainFact(written), () => [factLine(written)]);
       if (written.id !== id && written.state !== "held") note(`It replaces ${id}.`);
       remark(args, memory, written);
     }),
 });
 
+async function draftOf(args: Parameters<Memory["replace"]>[1] & { column: string | undefined }) {
+  const { id, subject, source, ttl, expires, never, file, probe, jsonPath, pattern, expect } = args;
+  const text = { fact: await textOf(args.fact), columns: columnsOf(args.column) };
+  return { ...text, id, subject, source, ttl, expires, never, file, probe, jsonPath, pattern, expect };
+}
+
 function remark(args: MemoryArguments, { config }: Memory, written: Written): void {
   const commandTo = (...words: string[]) => pastedCommand(config, written.store, words, [written.id]);
   if (args.dryRun) note("This was a dry run: nothing was stored.");
-  if (written.duplicate) note(`The store has this fact already, as ${written.id}; its source and dates are unchanged.`);
+  if (written.duplicate)
+    note(`The store has this fact already, as ${written.id}; saying it again does not confirm it, or move an expiry.`);
   if (written.state === "held")
     note(`It is held: no agent sees it, and it displaces nothing, until: ${commandTo("approve")}`);
   if (written.state === "expired")

@@ -1,6 +1,6 @@
 import { text as readText } from "node:stream/consumers";
 import { usageError } from "../../base/errors.js";
-import { prompt, recall } from "../../index.js";
+import { plainFact, prompt, recall } from "../../index.js";
 import { logToStderr } from "../../process/output.js";
 import { withoutProgress } from "../../process/progress.js";
 import { command, configOf, print } from "../command.js";
@@ -34,7 +34,7 @@ export const recallCommand = command({
     const options = { store: args.store, limit: numberOf(args.limit), log: logToStderr };
     const facts = await recall(config, words, options);
     if (facts.length === 0 && !args.json) logToStderr("info", "No live fact matches.");
-    print(args, facts, () => facts.map(factLine));
+    print(args, facts.map(plainFact), () => facts.map(factLine));
     return undefined;
   },
 });
@@ -55,7 +55,7 @@ export const promptCommand = command({
     };
     const config = configOf(args);
     const block = await prompt(config, options);
-    print(args, block, ({ text }) => (text ? [text] : []));
+    print(args, { ...block, facts: block.facts.map(plainFact) }, ({ text }) => (text ? [text] : []));
     return undefined;
   },
 });

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { DAY } from "../../base/time.js";
-import { defaulted, duration, flag, path, setting, text, url, value } from "../values.js";
+import { age, defaulted, flag, path, setting, text, url, value } from "../values.js";
 import { mem0Keys } from "./mem0.js";
 import { postgresKeys } from "./postgres.js";
 
@@ -22,7 +22,7 @@ const sharedKeys = (folder: string) => ({
     "true",
     "Switch a SQLite store to WAL. Turn off if a container mounts the file without its folder.",
   ),
-  review_after: setting(duration, "Takes the place of `after` under [review] for this store. For notes it is 30d."),
+  review_after: setting(age, "Takes the place of `after` under [review] for this store. For notes it is 30d."),
   snapshot: setting(
     text,
     "A shell command whose output joins each backup. In a section with no other key, it is all that memtend does.",

@@ -192,3 +192,23 @@ test.each([
   expect(result.stderr).toContain(cause);
   expect(site.agent.all("SELECT * FROM memtend_watch")).toEqual([]);
 });
+
+test("evidence that shows nothing confirms nothing, and is noticed once it shows something", async () => {
+  const site = watchedSite();
+  site.write("app/package.json", '{"name": "app"}');
+  await site.watched("typo", "Is called app", "--file", "package.json", "--json-path", "nmae");
+  await site.watched("right", "Is still called app", "--file", "package.json", "--json-path", "name");
+  expect(await site.check()).toExitWith(0);
+  expect(site.confirmed()).toEqual(["right"]);
+  site.write("app/package.json", '{"name": "app", "nmae": 1}');
+  expect(await site.check()).toExitWith(3);
+});
+
+test("a source may name its file from the folder above a root", async () => {
+  const site = watchedSite();
+  site.write("app/conf", "port 80");
+  site.agent.insert({ id: "port", source: "file:app/conf" });
+  expect(await site.check()).toExitWith(0);
+  site.write("app/conf", "port 81");
+  expect((await site.memtend("check")).stdout).toContain('now shows "port 81"');
+});
