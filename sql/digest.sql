@@ -75,8 +75,9 @@ SELECT id, subject, fact, source, reason FROM memtend_trash WHERE id IN (SELECT 
 
 -- name: expiring
 -- A date that begins with its year and sorts well after the horizon is passed over in the index, unread.
-SELECT CAST(id AS TEXT) AS id, subject, fact, source, datetime({expiry m.expires_at}) AS expiry, count(*) OVER () AS total
-FROM memory AS m
-WHERE expires_at IS NOT NULL AND NOT (expires_at > date('now', '+9 days') AND expires_at GLOB '2???-*')
-  AND {expiry m.expires_at} BETWEEN julianday('now') AND julianday('now', '+7 days') AND {live m}
-ORDER BY expiry LIMIT ?
+WITH soon AS MATERIALIZED (
+  SELECT id, {expiry m.expires_at} AS at FROM memory AS m
+  WHERE expires_at IS NOT NULL AND NOT (expires_at > date('now', '+9 days') AND expires_at GLOB '2???-*')
+    AND {expiry m.expires_at} BETWEEN julianday('now') AND julianday('now', '+7 days') AND {live m})
+SELECT CAST(m.id AS TEXT) AS id, subject, fact, source, datetime(first.at) AS expiry, (SELECT count(*) FROM soon) AS total
+FROM (SELECT * FROM soon ORDER BY at LIMIT ?) AS first CROSS JOIN memory AS m ON m.id = first.id ORDER BY first.at

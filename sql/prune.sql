@@ -5,7 +5,7 @@
 -- name: links
 -- History is aged from the replacement. For one made before adoption, that is its successor's creation.
 CREATE TEMP TABLE link AS
-SELECT m.KEY AS key, m.id, m.superseded_by AS successor, s.superseded_by AS onward, s.id IS NOT NULL AS found,
+SELECT m.KEY AS key, m.id, m.superseded_by AS successor, s.KEY AS found, s.superseded_by AS onward,
   -- Most successors are trusted, which settles it without a second look-up.
   NOT {untrusted s.source} OR {replaced m} AS replaced,
   coalesce(julianday(f.replaced_at), {instant s.created_at}, julianday(:adopted_at)) <= julianday('now') - :history AS old,
@@ -28,7 +28,7 @@ SELECT key, depth FROM chain;
 
 -- name: due
 CREATE TEMP TABLE due AS
-SELECT *, coalesce(id IN (SELECT successor FROM temp.link), 0) AS has_predecessor FROM (
+SELECT *, key IN (SELECT found FROM temp.link WHERE found IS NOT NULL) AS has_predecessor FROM (
   SELECT KEY AS key, id, 'expired' AS reason, 0 AS depth FROM memory
   WHERE +superseded_by IS NULL AND KEY IN (
     SELECT KEY FROM memory AS m
@@ -37,7 +37,7 @@ SELECT *, coalesce(id IN (SELECT successor FROM temp.link), 0) AS has_predecesso
       AND {expired m})
   UNION ALL
   SELECT l.key, id, iif(expired, 'expired', 'history'), coalesce(depth, 1) FROM temp.link AS l LEFT JOIN temp.deep USING (key)
-  WHERE (expired OR replaced AND old) AND found AND (onward IS NULL OR depth IS NOT NULL))
+  WHERE (expired OR replaced AND old) AND found IS NOT NULL AND (onward IS NULL OR depth IS NOT NULL))
 
 -- name: spare_current
 -- An expired fact that still keeps older ones replaced stays as long as they do, or they would be current again.

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { sqlBlock } from "../../src/base/sql-files.js";
 import { chooseStore, loadConfig } from "../../src/config/load.js";
-import { ExpiryNeeded, undo } from "../../src/facts/undo.js";
+import { ExpiryNeeded, undoFacts } from "../../src/facts/undo.js";
 import { applyPlan } from "../../src/jobs/prune/apply.js";
 import { planPrune } from "../../src/jobs/prune/plan.js";
 import { withStore } from "../../src/stores/open.js";
@@ -253,7 +253,7 @@ describe("the user's own schema", () => {
     const [before] = site.agent.all("SELECT * FROM memory");
     await prune(site);
     expect(site.agent.ids()).toEqual([]);
-    await expect(using(site, (store) => undo(store, [`${id}`], { act }))).rejects.toThrow(ExpiryNeeded);
+    await expect(using(site, (store) => undoFacts(store, [`${id}`], act))).rejects.toThrow(ExpiryNeeded);
     await using(site, (store) => undo(store, [`${id}`], { act, expiry: "2099-01-01 00:00:00" }));
     expect(site.agent.all("SELECT * FROM memory")).toEqual([{ ...before, expires_at: "2099-01-01 00:00:00" }]);
     expect(site.agent.trash()).toEqual([]);
@@ -271,7 +271,7 @@ describe("limits", () => {
     site.agent.insert({ id: "a", superseded_by: "b" });
     site.agent.insert({ id: "other", subject: "scratch" });
     expect(await prune(site)).toContain("3 by extra_sql");
-    await using(site, (store) => undo(store, ["b"], { act }));
+    await using(site, (store) => undoFacts(store, ["b"], act));
     expect(successors(site)).toEqual({ a: "b", b: null });
   });
 

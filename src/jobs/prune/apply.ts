@@ -6,6 +6,9 @@ import { type PrunePlan, pruneSql } from "./plan.js";
 
 export const pruneAct = { actor: "memtend", action: "prune" };
 
+/** Rows moved between two looks at the clock. */
+const BULK = 400;
+
 export interface Applied {
   expired: number;
   history: number;
@@ -27,22 +30,33 @@ export async function applyPlan(store: Store, plan: PrunePlan, deadline: number)
   const moved = { expired: 0, history: 0 };
   let batch = moved;
 
-  const step = (from: number, to: number) => {
+  /** Moves some rows to which nothing points, or one of a chain. Returns the last one's number. */
+  const moveNext = (n: number, last: number) => {
+    if (n <= plan.unlinked) {
+      const end = Math.min(n + BULK - 1, last, plan.unlinked);
+      trash.moveListed(n, end);
+      return end;
+    }
+    const id = store.value<string>(pruneSql(store, "removable"), n);
+    if (id !== undefined) trash.moveListed(n, n, null, id);
+    return n;
+  };
+
+  const step = (from: number, to: number, inTime: () => boolean) => {
     const [first, last] = [from + 1, to + 1];
     // A migration or a VACUUM may have dropped the triggers or renumbered the rows.
     stale ||= store.schemaVersion() !== plan.schemaVersion;
     batch = { expired: 0, history: 0 };
-    if (stale) return;
+    if (stale) return to;
     const after = store.value("SELECT coalesce(max(seq), 0) FROM memtend_trash");
     statement("note_touched").run({ seen });
     if (store.value("SELECT 1 FROM temp.touched")) statement("spare_touched").run({ first, last });
-    if (first <= plan.unlinked) trash.moveListed(first, Math.min(last, plan.unlinked));
-    for (let n = Math.max(first, plan.unlinked + 1); n <= last; n++) {
-      const id = store.value<string>(pruneSql(store, "removable"), n);
-      if (id !== undefined) trash.moveListed(n, n, null, id);
-    }
+    let n = from;
+    do n = moveNext(n + 1, last);
+    while (n < last && inTime());
     head = store.logHead();
     batch = statement("moved").get({ after }) as typeof batch;
+    return n - 1;
   };
 
   const checkpointer = await startCheckpointer(store, total);

@@ -3,7 +3,7 @@ import type { Store } from "../../stores/sqlite/store.js";
 
 /** Below this many rows the WAL stays small, and a thread would cost more than it saves. */
 const WORTH_A_THREAD = 10_000;
-const WAL_LIMIT_BYTES = 250_000_000;
+const WAL_LIMIT_BYTES = 300_000_000;
 
 export interface Checkpointer {
   /** Call after each commit. It returns at once, unless the WAL has to start over before it grows further. */

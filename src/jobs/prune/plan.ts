@@ -1,3 +1,4 @@
+import { MAP_ALL } from "../../backups/sqlite.js";
 import { sqlBlock } from "../../base/sql-files.js";
 import { DAY } from "../../base/time.js";
 import type { Store } from "../../stores/sqlite/store.js";
@@ -22,7 +23,7 @@ export function planPrune(store: Store): PrunePlan {
   for (const table of ["link", "deep", "due", "touched"]) store.db.exec(`DROP TABLE IF EXISTS temp.${table}`);
   store.db.exec(sqlBlock("trash.sql", "tables"));
   // Mapping speeds up these scattered reads, but slows the writes that follow.
-  store.db.exec("PRAGMA mmap_size = 2147418112");
+  store.db.pragma(MAP_ALL);
   const plan = store.read(() => {
     const policy = { history: store.config.prune.history / DAY, adopted_at: store.meta("adopted_at") };
     store.prepare(pruneSql(store, "links")).run(policy);

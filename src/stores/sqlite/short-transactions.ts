@@ -6,6 +6,12 @@ import type { Act, Store } from "./store.js";
 // A transaction of about 100 ms and a gap of over 25 ms therefore cost it at most 128 ms. Shorter transactions
 // rewrite the same index pages more often, and make the whole job much slower.
 const TARGET_MS = 100;
+/** For a step that watches the time, and so needs less margin. */
+const LIMIT_MS = 110;
+
+/** Works on an inclusive range. It may stop early once `inTime` turns false, and then returns the last item done. */
+// biome-ignore lint/suspicious/noConfusingVoidType: most steps return nothing
+type Step = (first: number, last: number, inTime: () => boolean) => number | void;
 
 export interface Pacing {
   /** On the clock of `performance.now()`. No transaction starts after it. */
@@ -18,25 +24,30 @@ export interface Pacing {
 
 /**
  * Works through items 0 to `total - 1` in transactions short enough that an agent doesn't notice, with a gap after
- * each for it to write in. `step` gets an inclusive range. Returns how many items were reached.
+ * each for it to write in. Returns how many items were reached.
  */
 export async function inShortTransactions(
   store: Store,
   act: Act,
   total: number,
-  step: (first: number, last: number) => void,
+  step: Step,
   pacing: Pacing = {},
 ): Promise<number> {
   let done = 0;
   let size = 250;
   let busyMs = 0;
+  // The last step's share of its transaction. The rest was the commit.
+  let share = 0.6;
   while (done < total && performance.now() < (pacing.deadline ?? Number.POSITIVE_INFINITY)) {
-    const count = Math.min(size, total - done);
-    let locked = performance.now();
+    let count = Math.min(size, total - done);
+    let [locked, stepped, watchesTime] = [0, 0, false];
     try {
       store.write(act, () => {
         locked = performance.now();
-        step(done, done + count - 1);
+        const last = step(done, done + count - 1, () => performance.now() - locked < share * LIMIT_MS);
+        stepped = performance.now() - locked;
+        watchesTime = last !== undefined;
+        if (last !== undefined) count = last + 1 - done;
       });
     } catch (error) {
       if (!pacing.skip || !isRefusal(error)) throw error;
@@ -47,7 +58,8 @@ export async function inShortTransactions(
     const took = performance.now() - locked;
     done += count;
     busyMs += took;
-    size = Math.max(1, Math.floor(count * Math.min(4, TARGET_MS / Math.max(took, 1))));
+    share = (share + stepped / took) / 2;
+    size = Math.max(1, Math.floor(count * Math.min(4, ((watchesTime ? 1.5 : 1) * TARGET_MS) / Math.max(took, 1))));
     const committed = pacing.committed?.(done);
     if (done < total && busyMs > TARGET_MS / 4) {
       await giveWay(store, busyMs);
