@@ -4,7 +4,7 @@ import { sqlBlock } from "../base/sql-files.js";
 import { stamp } from "../base/time.js";
 import { findBySubject, findDuplicates } from "../search/lookups.js";
 import type { Store } from "../stores/sqlite/store.js";
-import { findLabelled } from "../text/credentials.js";
+import { findCredentials, findLabelled } from "../text/credentials.js";
 import { soundsTemporary } from "../text/temporary.js";
 import { holdsOn } from "./approve.js";
 import { checkedText, type NewFact, refuseCredential, type Written } from "./draft.js";
@@ -31,7 +31,12 @@ export function checkedRow(store: Store, draft: Omit<NewFact, "subject">): Omit<
     id: draft.id === undefined ? undefined : checkedText("id", draft.id),
     expires_at: expiryOf(store, draft),
     columns: Object.fromEntries(
-      Object.entries(draft.columns ?? {}).map(([name, value]) => [extraColumn(store, name), bindable(value)]),
+      Object.entries(draft.columns ?? {}).map(([name, value]) => {
+        const column = extraColumn(store, name);
+        if (typeof value === "string")
+          refuseCredential(`column ${column}`, findCredentials(value)[0] ?? findLabelled(column, value));
+        return [column, bindable(value)];
+      }),
     ),
   };
 }

@@ -4,6 +4,7 @@ import type { Config } from "../config/schema.js";
 import { openStore, withStore } from "../stores/open.js";
 import { type Act, person, type Store } from "../stores/sqlite/store.js";
 import { KeptStores } from "./kept-stores.js";
+import { checkedKeys } from "./known-keys.js";
 import type { CallOptions, MemoryOptions } from "./memory.js";
 
 type Work<T> = (store: Store) => T | Promise<T>;
@@ -15,7 +16,7 @@ export class Calls {
   readonly #kept: KeptStores;
 
   constructor(defaults: MemoryOptions) {
-    const { config, db, dryRun, log } = defaults;
+    const { config, db, dryRun, log } = checkedKeys("memory", defaults);
     this.config = typeof config === "object" ? config : loadConfig({ config, db });
     this.defaults = defaults;
     this.#kept = new KeptStores(this.config, { dryRun, log });
@@ -29,13 +30,13 @@ export class Calls {
 
   /** The one store that a call means, and whether it may change it. */
   settled(options: CallOptions): { store: string; dryRun: boolean | undefined } {
-    const { name } = chooseStore(this.config, options.store ?? this.defaults.store);
+    const { name } = chooseStore(this.config, this.#named(options));
     return { store: name, dryRun: options.dryRun || this.defaults.dryRun };
   }
 
   /** `doing` completes `cannot ... store "agent"`. */
   async one<T>(doing: string, options: CallOptions, work: Work<T>): Promise<T> {
-    const entry = chooseStore(this.config, options.store ?? this.defaults.store);
+    const entry = chooseStore(this.config, this.#named(options));
     return options.dryRun && !this.defaults.dryRun
       ? withStore(this.config, entry, { doing, dryRun: true }, work)
       : this.#kept.use(entry, doing, work);
@@ -73,7 +74,11 @@ export class Calls {
   }
 
   #covered(options: CallOptions) {
-    return chooseStores(this.config, options.store ?? this.defaults.store);
+    return chooseStores(this.config, this.#named(options));
+  }
+
+  #named(options: CallOptions): string | undefined {
+    return checkedKeys("call", options).store ?? this.defaults.store;
   }
 
   #passOver(cause: unknown, doing: string, options: CallOptions): void {

@@ -19,7 +19,10 @@ test("with --json every command gives the user's own columns, with credentials m
   const { agent, memory, memtend, add } = await memorySite();
   expect(await memory.get(await add("early"))).not.toHaveProperty("columns");
   for (const name in columns) agent.exec(`ALTER TABLE memory ADD ${name}`);
-  await add("a", { fact: "Travels this week", columns: side(0) });
+  for (const name of ["db_password", "url", "metadata"]) {
+    await expect(add("a", { columns: { [name]: columns[name][0] } })).rejects.toThrow(`column ${name} holds`);
+  }
+  agent.insert({ id: "a", fact: "Travels this week", ...side(0) });
   expect((await memory.get("a")).columns).toEqual(side(1));
 
   const lines = [

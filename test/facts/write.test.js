@@ -193,6 +193,7 @@ test("a misspelt key, or an m that may mean months, is refused and changes nothi
     [() => add("b", { expires_at: "2099-01-31" }), 'no key "expires_at"'],
     [() => memory.replace("a", { fact: "x", source: "user:chat", tll: "7d" }), 'no key "tll"'],
     [() => memory.forget({ subjct: "other", state: "live" }), 'no key "subjct"'],
+    [() => memory.forget("a", { dry_run: true }), 'no key "dry_run"'],
     [() => memory.forget(fact), 'no key "id"'],
     [() => memory.list({ user_id: 7 }), 'no key "user_id"'],
     [() => add("b", { ttl: "6m" }), "6m"],

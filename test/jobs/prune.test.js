@@ -138,7 +138,7 @@ describe("chains", () => {
     site.agent.insert({ id: "a", superseded_by: "b" });
     await prune(site);
     expect(successors(site)).toEqual({ a: "c", c: null });
-    await using(site, (store) => undo(store, ["b"], { act, expiry: null }));
+    await using(site, (store) => undoFacts(store, ["b"], act, null));
     expect(successors(site)).toEqual({ a: "b", b: "c", c: null });
   });
 
@@ -230,7 +230,7 @@ describe("the user's own schema", () => {
       "skipped 3 facts that your own foreign keys or triggers keep (pinned, deferred, kept)",
     );
     expect([site.agent.trash(), site.agent.all("SELECT * FROM tag")]).toEqual([["free", "tagged"], []]);
-    const undone = await using(site, (store) => undo(store, ["tagged"], { act, expiry: null }));
+    const undone = await using(site, (store) => undoFacts(store, ["tagged"], act, null));
     expect(undone.cascaded.backup).toMatch(/adoption/);
   });
 
@@ -254,7 +254,7 @@ describe("the user's own schema", () => {
     await prune(site);
     expect(site.agent.ids()).toEqual([]);
     await expect(using(site, (store) => undoFacts(store, [`${id}`], act))).rejects.toThrow(ExpiryNeeded);
-    await using(site, (store) => undo(store, [`${id}`], { act, expiry: "2099-01-01 00:00:00" }));
+    await using(site, (store) => undoFacts(store, [`${id}`], act, "2099-01-01 00:00:00"));
     expect(site.agent.all("SELECT * FROM memory")).toEqual([{ ...before, expires_at: "2099-01-01 00:00:00" }]);
     expect(site.agent.trash()).toEqual([]);
   });

@@ -52,6 +52,13 @@ is "$(stat -c %U /srv/backup)" bob
 journalctl --output=cat --unit='memory-*' | not grep -e Helix -e Lisbon
 END
 
+step "the README's commands work as they stand" <<'END'
+memtend() { works command memtend "$@"; }
+eval "$(sed -n '/^```sh$/,/^```$/ { /^```/!p }' /root/release/README.md)"
+said "Edits in Helix"
+is "$(sql "SELECT count(*) FROM live_memory WHERE fact LIKE '%Porto%'")" 1
+END
+
 step "every unit scores 1.5 or less, and systemd has no complaint" <<'END'
 for unit in "${jobs[@]}" alert@x; do
   systemd-analyze security --threshold=15 "memory-$unit.service" | tail -n 1 | tee -a /run/scores
