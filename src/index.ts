@@ -1,6 +1,8 @@
 export { Exit, type ExitCode, MemtendError } from "./base/errors.js";
 export type { Level, Log } from "./base/log.js";
 export { loadConfig, type Where } from "./config/load.js";
+/** @internal */
+export { aimed } from "./config/pasted-command.js";
 export type { Config, StoreConfig } from "./config/schema.js";
 export { keepSecrets } from "./config/secrets.js";
 export { type Diagnosis, doctor } from "./health/doctor.js";

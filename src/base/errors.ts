@@ -20,6 +20,11 @@ export class MemtendError extends Error {
   }
 }
 
+/** For the journal, a mail or a table. */
+export function oneLine({ message, next }: Pick<MemtendError, "message" | "next">): string {
+  return `${message} ${next.replace(/\.?\n/g, (end) => (end === "\n" ? "; " : ". "))}`;
+}
+
 export function usageError(message: string, next: string): MemtendError {
   return new MemtendError(message, next, Exit.usage);
 }

@@ -1,5 +1,6 @@
 import type { ArgumentsCamelCase, Argv, CommandModule } from "yargs";
-import { type Config, loadConfig } from "../index.js";
+import { aimed, type Config, loadConfig } from "../index.js";
+import { rewordLog } from "../process/output.js";
 import { dropToOwner } from "../process/owner.js";
 import { withProgress } from "../process/progress.js";
 
@@ -46,6 +47,7 @@ export const yesOption = { yes: { type: "boolean", alias: "y", describe: "Go ahe
 /** The config that the global options name. Under sudo, the process is the installation's user from here on. */
 export function configOf(args: GlobalOptions): Config {
   const config = loadConfig(args);
+  rewordLog((line) => aimed(config, line));
   dropToOwner(config);
   return config;
 }

@@ -1,11 +1,14 @@
-import yargs, { type Argv } from "yargs";
+import yargs, { type Argv, type FallbackCompletionFunction } from "yargs";
 import { usageError } from "../base/errors.js";
 import { packageVersion } from "../base/version.js";
 import { commands } from "./commands.js";
 import { markLiteralWords, unmarkLiteralWords } from "./literal-words.js";
 
 export function parser(words: string[]) {
-  return withoutHelpInAdvance(yargs(markLiteralWords(words)))
+  const completing = words[0] === "--get-yargs-completions";
+  const complete: FallbackCompletionFunction = (current, _args, usual, done) =>
+    usual((_error, offers = []) => done(fitting(offers, current, words.at(-2))));
+  return withoutHelpInAdvance(yargs(completing ? words : markLiteralWords(words)))
     .scriptName("memtend")
     .locale("en")
     .parserConfiguration({ "parse-numbers": false, "parse-positional-numbers": false, "dot-notation": false })
@@ -22,7 +25,7 @@ export function parser(words: string[]) {
     })
     .group(["config", "db", "store", "json", "help", "version"], "Global options:")
     .command(commands)
-    .completion("completion", "Print the script for completion in bash or zsh")
+    .completion("completion", "Print the script for completion in bash or zsh", complete)
     .demandCommand(1, "no command was given")
     .recommendCommands()
     .strict()
@@ -31,15 +34,24 @@ export function parser(words: string[]) {
     .wrap(Math.min(process.stdout.columns ?? 100, 120))
     .fail((message, error) => {
       if (error && error.name !== "YError") throw error;
-      const cause = (message ?? error.message).replace(/\s*\n\s*/g, " ").replace(/\.$/, "");
+      const cause = (message ?? error.message)
+        .replace(/^Implications failed:\s+(\S+) -> (\S+).*/s, "--$1 needs --$2")
+        .replace(/\s*\n\s*/g, " ")
+        .replace(/\.$/, "");
       const name = words.find((word) => commands.some(({ command }) => String(command).split(" ")[0] === word));
       const help = `See: memtend ${name ? `${name} ` : ""}--help`;
       // They are likely the words of a fact, which may be a secret.
       const stray = /^Unknown arguments?: (.*)/.exec(cause)?.[1]?.split(", ") ?? [];
       if ((name === "add" || name === "replace") && stray.some((word) => words.includes(word)))
         throw usageError("the fact is given as several arguments.", `Put it in quotes. ${help}`);
-      throw usageError(`${cause}.`, help);
+      throw usageError(cause.endsWith("?") ? cause : `${cause}.`, help);
     });
+}
+
+/** Where nothing is offered the shell completes a file's name, which is what a value or an argument mostly is. */
+function fitting(offers: string[], current: string, previous = ""): string[] {
+  if (/^--(config|db|store)$/.test(previous)) return [];
+  return current.startsWith("-") ? offers : offers.filter((offer) => !offer.startsWith("-"));
 }
 
 /** yargs lays out a command's help each time that it runs the command, to show if that fails. We never show it then. */

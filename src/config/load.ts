@@ -1,9 +1,9 @@
 import { readFileSync, statSync } from "node:fs";
-import { basename, dirname, extname, join, resolve } from "node:path";
+import { basename, dirname, extname, join } from "node:path";
 import { closest } from "fastest-levenshtein";
 import * as v from "valibot";
 import { codeOf, messageOf, usageError } from "../base/errors.js";
-import { realPath } from "../base/paths.js";
+import { realPath, resolvePath } from "../base/paths.js";
 import { shellLine } from "../text/shell.js";
 import { parseIni } from "./ini-text.js";
 import { defaultPlaces, type FoundConfig, findConfig } from "./places.js";
@@ -21,7 +21,14 @@ export interface Where {
 
 export function loadConfig(where: Where = {}): Config {
   const found = findConfig(where.config);
-  if (where.db !== undefined) return configForPath(resolve(where.db), found);
+  // The URL isn't repeated, since it may hold a password.
+  if (/^[a-z][\w+]*:\/\//i.test(where.db ?? "")) {
+    throw usageError(
+      "--db takes the path of a SQLite file, not a URL.",
+      "For a server, write a config with `kind = postgres` or `mem0` and its `url` under [store.agent], and give --config FILE.",
+    );
+  }
+  if (where.db !== undefined) return configForPath(resolvePath(process.cwd(), where.db), found);
   if (!found) {
     throw usageError(
       "there is no config file in MEMTEND_CONFIG, the XDG folder or /etc/memtend.",

@@ -16,6 +16,21 @@ export function pastedCommand(config: Config, store: string | undefined, words: 
   ].join(" ");
 }
 
+const ADVICE =
+  /(?<=(?::|,|with|then) )memtend(?= (?:apply|backups?|digest|doctor|erase|expire|init|list|prune|restore|review|status|undo|verify|watches)\b(?! --db))/g;
+
+/**
+ * Gives the commands that a message of ours advises the --config or --db that this one was given, without which they
+ * would act on another store. It stops at a command that has one already, since that may quote a stored id.
+ */
+export function aimed(config: Config, message: string): string {
+  const words = program(config);
+  if (config.origin === "MEMTEND_CONFIG" || words.at(-1) === "memtend") return message;
+  return message.replace(/^.*?(?=memtend --(?:config|db) |$)/gm, (start) =>
+    start.replace(ADVICE, () => words.map(word).join(" ")),
+  );
+}
+
 function program({ file, stores }: Config): string[] {
   if (file === undefined) return ["memtend", "--db", stores[0]?.path ?? ""];
   const usual = ["/etc", xdgConfigHome()].some((folder) => file === join(folder, "memtend/memtend.ini"));

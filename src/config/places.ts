@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join } from "node:path";
+import { resolvePath } from "../base/paths.js";
 
 export function xdgConfigHome(): string {
   return process.env.XDG_CONFIG_HOME || join(homedir(), ".config");
@@ -17,8 +18,9 @@ export interface FoundConfig {
 
 /** The file named by `--config` or the environment, else the first usual one that exists. */
 export function findConfig(named?: string): FoundConfig | undefined {
-  if (named) return { file: resolve(named), origin: "--config" };
-  if (process.env.MEMTEND_CONFIG) return { file: resolve(process.env.MEMTEND_CONFIG), origin: "MEMTEND_CONFIG" };
+  if (named) return { file: resolvePath(".", named), origin: "--config" };
+  if (process.env.MEMTEND_CONFIG)
+    return { file: resolvePath(".", process.env.MEMTEND_CONFIG), origin: "MEMTEND_CONFIG" };
   return [
     { file: join(xdgConfigHome(), "memtend/memtend.ini"), origin: "the XDG folder" },
     { file: "/etc/memtend/memtend.ini", origin: "/etc" },

@@ -1,6 +1,7 @@
 import { explain } from "../base/errors.js";
 import type { Log } from "../base/log.js";
 import { chooseStores } from "../config/load.js";
+import { aimed } from "../config/pasted-command.js";
 import type { Config, StoreConfig } from "../config/schema.js";
 import { checkMail } from "../mail/send.js";
 import { standing } from "../stores/mirror/standing.js";
@@ -41,18 +42,24 @@ export async function doctor(config: Config, options: DoctorOptions = {}): Promi
         if (entry.kind === "sqlite") await examine(entry.name, "database", () => examineDatabase(store));
         else await examine(entry.name, "store", () => examineMirror(store));
         await examine(entry.name, "facts", () => examineFacts(store));
-        return [];
       },
     );
 
   for (const entry of chooseStores(config, options.store)) {
-    await examine(entry.name, "store", () => examineStore(entry));
+    let opens = false;
+    await examine(entry.name, "store", async () => {
+      await examineStore(entry);
+      opens = true;
+      return [];
+    });
     await examine(entry.name, "files", () => examineStoreFiles(entry));
+    if (opens && (entry.kind === "postgres" || entry.pgvector))
+      await examine(entry.name, "pg_dump", () => examineDumps(entry));
   }
   await examine(null, "files", () => examineOwnFiles(config));
   await examine(null, "units", () => examineUnits(config));
   await examine(null, "mail", async () => [ok("mail", await checkMail(config))]);
-  return diagnoses;
+  return diagnoses.map((each) => (each.next ? { ...each, next: aimed(config, each.next) } : each));
 }
 
 async function settle({ fix, ...finding }: Fixable, wanted = false): Promise<Finding> {
@@ -80,6 +87,13 @@ function examineMirror(store: Store): Finding[] {
     }),
   );
   return orElse(findings, "store", "It can be read.");
+}
+
+/** A missing or old pg_dump would otherwise first show in the night's backup. */
+async function examineDumps(entry: StoreConfig): Promise<Finding[]> {
+  const { tryDump } = await import("../stores/postgres/dump.js");
+  await tryDump(entry);
+  return [ok("pg_dump", "It works with this server.")];
 }
 
 async function examineUnits(config: Config): Promise<Finding[]> {

@@ -108,8 +108,14 @@ export function examineOwnFiles(config: Config): Fixable[] {
       fix: () => chmodSync(file, statSync(file).mode & 0o770),
     });
   }
+  const { extra_sql } = config.prune;
+  const script =
+    extra_sql && !existsSync(extra_sql)
+      ? [problem("extra_sql", `${extra_sql} does not exist.`, "Correct `extra_sql` under [prune].")]
+      : [];
   const stored = config.stores.reduce((sum, { path }) => sum + (path && existsSync(path) ? statSync(path).size : 0), 0);
   return [
+    ...script,
     ...orElse(permissions, "permissions", "The state, the backups and the secrets have the rights they need."),
     ...orElse(
       [...place(state_dir), ...place(backup.dir)],

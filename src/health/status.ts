@@ -1,10 +1,12 @@
 import { backupHealth, describeBackupHealth } from "../backups/health.js";
-import { explain } from "../base/errors.js";
+import { explain, oneLine } from "../base/errors.js";
 import { chooseStores } from "../config/load.js";
-import { pastedCommand } from "../config/pasted-command.js";
+import { aimed, pastedCommand } from "../config/pasted-command.js";
 import type { Config, StoreConfig } from "../config/schema.js";
 import { pendingNotices } from "../state/notices.js";
+import { causesOf } from "../state/runs.js";
 import { readState } from "../state/state.js";
+import { placeOf } from "../stores/mirror/mirror.js";
 import { standing } from "../stores/mirror/standing.js";
 import { withStore } from "../stores/open.js";
 import { formatVersion, viewState } from "../stores/sqlite/objects.js";
@@ -15,7 +17,8 @@ import { type JobStatus, jobStatuses } from "./jobs.js";
 export interface StoreStatus {
   store: string;
   kind: string;
-  path: string | null;
+  /** For a server, its address. */
+  path: string;
   /** Null if the store can't be read. */
   facts: Record<"total" | "live" | "held" | "expired" | "replaced" | "trash", number> | null;
   adopted_at: string | null;
@@ -49,10 +52,14 @@ export async function status(config: Config, options: { store?: string | undefin
   const alerts = readState(config, pendingNotices)
     .filter(({ level }) => level === "error")
     .map(({ at, text }) => `${at}: ${text}`);
+  const ofStores = stores.flatMap((store) => store.problems).map((line) => aimed(config, line));
   const problems = [
-    ...stores.flatMap((store) => store.problems),
+    ...ofStores,
+    ...failedJobs(jobs, ofStores),
     ...jobs.flatMap((job) => jobProblems(config, job)),
-    ...(backups.ok || !backupHasRun ? [] : backups.lines.filter((line) => line.includes("memtend "))),
+    ...(backups.ok || !backupHasRun ? [] : backups.lines)
+      .filter((line) => line.includes("memtend "))
+      .map((line) => aimed(config, line)),
   ];
   return {
     ok: alerts.length + problems.length === 0,
@@ -70,10 +77,23 @@ export async function status(config: Config, options: { store?: string | undefin
   };
 }
 
-function jobProblems(config: Config, { job, result, summary, overdue }: JobStatus): string[] {
+/** One line a cause, however many jobs it stopped. `told` are the problems already listed. */
+function failedJobs(jobs: JobStatus[], told: string[]): string[] {
+  const byCause = new Map<string, string[]>();
+  for (const { job, summary } of jobs.filter(({ result }) => result === "failed")) {
+    const causes = causesOf(summary);
+    for (const cause of new Set(causes.length > 0 ? causes : [summary ?? ""]))
+      byCause.set(cause, [...(byCause.get(cause) ?? []), job]);
+  }
+  return [...byCause].map(
+    ([cause, names]) =>
+      `The last ${new Intl.ListFormat("en-GB").format(names)} failed${told.includes(cause) ? " for that reason." : `: ${cause}`}`,
+  );
+}
+
+function jobProblems(config: Config, { job, result, overdue }: JobStatus): string[] {
   const run = pastedCommand(config, undefined, [job]);
-  if (result === "failed")
-    return [`The last ${job} failed: ${summary?.split("\n").findLast((line) => line.includes("cannot")) ?? summary}`];
+  if (result === "failed") return [];
   if (result === "killed") return [`The last ${job} was killed before it ended. Run: ${run}`];
   return overdue
     ? [`The ${job} job is overdue. Run it (${run}), and see why: ${pastedCommand(config, undefined, ["doctor"])}`]
@@ -81,12 +101,12 @@ function jobProblems(config: Config, { job, result, summary, overdue }: JobStatu
 }
 
 async function storeStatus(config: Config, entry: StoreConfig): Promise<StoreStatus> {
-  const base = { store: entry.name, kind: entry.kind, path: entry.path ?? null };
+  const base = { store: entry.name, kind: entry.kind, path: placeOf(entry) };
   try {
     return { ...base, ...(await withStore(config, entry, { doing: "read", dryRun: true }, describeStore)) };
   } catch (error) {
-    const { message, next } = explain(error, `read store "${entry.name}"`);
-    return { ...base, facts: null, adopted_at: null, notes: [], problems: [`${message} ${next}`] };
+    const problems = [oneLine(explain(error, `read store "${entry.name}"`))];
+    return { ...base, facts: null, adopted_at: null, notes: [], problems };
   }
 }
 

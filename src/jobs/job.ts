@@ -1,12 +1,15 @@
-import { Exit, type ExitCode, explain, messageOf, worstExit } from "../base/errors.js";
+import { existsSync } from "node:fs";
+import { Exit, type ExitCode, explain, messageOf, oneLine, worstExit } from "../base/errors.js";
 import { type Log, silent } from "../base/log.js";
 import { chooseStores } from "../config/load.js";
+import { aimed } from "../config/pasted-command.js";
 import type { Config, StoreConfig } from "../config/schema.js";
 import { screen } from "../facts/screen.js";
 import { withLock } from "../state/lock.js";
-import { finishRun, type JobName, startRun } from "../state/runs.js";
+import { CAUSE, finishRun, type JobName, startRun } from "../state/runs.js";
 import { withState } from "../state/state.js";
 import { withStore } from "../stores/open.js";
+import { connect } from "../stores/sqlite/connect.js";
 import type { Store } from "../stores/sqlite/store.js";
 import { counted } from "../text/figures.js";
 
@@ -33,6 +36,8 @@ export class Run {
   readonly dryRun: boolean;
   readonly stores: StoreConfig[];
   readonly lines: string[] = [];
+  /** Those of the lines that say why the run fails. */
+  readonly failures: string[] = [];
   exitCode: ExitCode = Exit.done;
   readonly #log: Log;
 
@@ -45,8 +50,10 @@ export class Run {
   }
 
   /** Writes to the journal and to the run's record. */
-  readonly log: Log = (level, line) => {
+  readonly log: Log = (level, text) => {
+    const line = aimed(this.config, text);
     this.lines.push(line);
+    if (level === "error") this.failures.push(line);
     this.#log(level, line);
   };
 
@@ -58,9 +65,9 @@ export class Run {
 
   /** The job goes on, and fails. `doing` completes "cannot ...". */
   fail(error: unknown, doing: string): void {
-    const { message, next, exitCode } = explain(error, doing);
-    this.log("error", `${message} ${next}`);
-    this.exitCode = worstExit([this.exitCode, exitCode]);
+    const explained = explain(error, doing);
+    this.log("error", oneLine(explained));
+    this.exitCode = worstExit([this.exitCode, explained.exitCode]);
   }
 
   /** Opens a store the way every job does: adopted, repaired, audited and screened. */
@@ -110,13 +117,17 @@ export async function runJob<Report>(
 
   if (run.dryRun) await perform();
   else {
-    await attempt(() =>
-      withLock(config, job, async () => {
+    await attempt(async () => {
+      // A mistyped --db must not leave a state folder beside a file that is no store.
+      if (config.file === undefined && !existsSync(config.state_dir))
+        for (const entry of run.stores) if (entry.kind === "sqlite") connect(config, entry, true).close();
+      await withLock(config, job, async () => {
         const seq = withState(config, (state) => startRun(state, job));
         await perform();
-        withState(config, (state) => finishRun(state, seq, run.exitCode, run.lines.join("\n")));
-      }),
-    );
+        const summary = run.lines.map((line) => (run.failures.includes(line) ? CAUSE + line : line)).join("\n");
+        withState(config, (state) => finishRun(state, seq, run.exitCode, summary));
+      });
+    });
     if (run.exitCode === Exit.done || run.exitCode === Exit.attention) await beat(run);
   }
   return { job, exitCode: run.exitCode, lines: run.lines, ...(report !== undefined && { report }) };
@@ -136,10 +147,12 @@ async function beat(run: Run): Promise<void> {
       { retries: 2 },
     );
   } catch (error) {
+    // fetch says only "fetch failed", and gives the reason as the cause.
+    const reason = messageOf((error as Error).cause ?? error) || messageOf(error);
     // The URL's path is its secret, so only the host is named.
     run.log(
       "warning",
-      `the heartbeat to ${new URL(url).host} failed: ${messageOf(error).replaceAll(url, "its URL")}. Check \`heartbeat\` under [${run.job}].`,
+      `the heartbeat to ${new URL(url).host} failed: ${reason.replaceAll(url, "its URL")}. Check \`heartbeat\` under [${run.job}].`,
     );
   }
 }

@@ -75,11 +75,16 @@ function mayPass(error: Refusal): boolean {
 }
 
 function failure(server: string, refusals: Refusal[]): MemtendError {
-  const causes = refusals.map((each) => `${each.recipient ? `${each.recipient}: ` : ""}${messageOf(each).trim()}`);
+  const causes = refusals.map((each) => `${each.recipient ? `${each.recipient}: ` : ""}${causeOf(each)}`);
   return new MemtendError(
     `cannot send mail through ${server}: ${causes.join("; ")}.`,
     `${remedy(refusals[0] as Refusal)}, then run: memtend doctor`,
   );
+}
+
+function causeOf(error: Refusal): string {
+  const message = messageOf(error).trim();
+  return message.includes("wrong version number") ? "it does not speak TLS from the start" : message;
 }
 
 function remedy(error: Refusal): string {

@@ -1,4 +1,4 @@
-import { messageOf, usageError } from "../base/errors.js";
+import { codeOf, messageOf, usageError } from "../base/errors.js";
 import { isLoopback } from "../base/loopback.js";
 import { SECOND } from "../base/time.js";
 import type { Config } from "../config/schema.js";
@@ -12,6 +12,12 @@ export function serverOf(config: Config) {
   const port = Number(url.port) || (url.protocol === "smtps:" ? 465 : loopback ? 25 : 587);
   const secure = url.protocol === "smtps:" || port === 465;
   const user = decodeURIComponent(url.username);
+  if (!user && config.digest.smtp_password_file !== undefined) {
+    throw usageError(
+      "`smtp_password_file` under [digest] is set, but `smtp` names no user to log in as.",
+      "Put the user in `smtp`, as in smtp://me@mail.example.org:587, or remove `smtp_password_file`.",
+    );
+  }
   return {
     name: `${url.hostname}:${port}`,
     user,
@@ -42,7 +48,7 @@ function password(config: Config): string {
     if (file === undefined) throw usageError("`smtp` under [digest] names a user, but there is no password.", next);
     throw usageError(
       `cannot read the mail password in ${file}: ${messageOf(error)}.`,
-      "It must be UTF-8 text. If only root may read it, run the command with sudo.",
+      codeOf(error) === "ENOENT" ? next : "It must be UTF-8 text. If only root may read it, run the command with sudo.",
     );
   }
   const [line, ...others] = text.split(/[\r\n]+/).filter((each) => each.trim());

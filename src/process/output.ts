@@ -4,10 +4,17 @@ import { shown } from "../text/shown.js";
 
 const priorities = { error: "<3>", warning: "<4>", info: "<6>" };
 
+let reword = (line: string) => line;
+
+/** From here on, each line for stderr passes through `change`. */
+export function rewordLog(change: (line: string) => string): void {
+  reword = change;
+}
+
 /** Logs to stderr, with a priority for the journal if that is where stderr leads. */
 export const logToStderr: Log = (level, line) => {
   const prefix = process.env.JOURNAL_STREAM && !process.stderr.isTTY ? priorities[level] : "";
-  process.stderr.write(`${prefix}${level === "error" ? "memtend: " : ""}${shown(line)}\n`);
+  process.stderr.write(`${prefix}${level === "error" ? "memtend: " : ""}${shown(reword(line))}\n`);
 };
 
 /** Runs a program's work, and turns its result or its error into the exit code. */

@@ -17,6 +17,13 @@ export interface RunRecord {
   summary: string | null;
 }
 
+/** Marks, in a run's summary, a line that says why it failed. */
+export const CAUSE = "Error: ";
+
+export function causesOf(summary: string | null): string[] {
+  return (summary ?? "").split("\n").flatMap((line) => (line.startsWith(CAUSE) ? line.slice(CAUSE.length) : []));
+}
+
 export function startRun(state: State, job: JobName): number {
   return Number(state.prepare("INSERT INTO run (job, started_at) VALUES (?, ?)").run(job, stamp()).lastInsertRowid);
 }

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { pastedCommand } from "../../src/config/pasted-command.js";
+import { aimed, pastedCommand } from "../../src/config/pasted-command.js";
 
 const one = [{ name: "agent", path: "/srv/my agent/memory.db" }];
 
@@ -43,4 +43,21 @@ test("a shell hands over any id as it is stored", () => {
     }),
     { seed: 1 },
   );
+});
+
+test.each([
+  [
+    "Bring it back with memtend restore, or create it: memtend init",
+    "Bring it back with @ restore, or create it: @ init",
+  ],
+  ["To create one: memtend init --db PATH", undefined],
+  ["Run: memtend backup\nSee: memtend backups", "Run: @ backup\nSee: @ backups"],
+  ["Until then memtend only reads. See: memtend --help", undefined],
+  ["See it: memtend --db x history 'an id: memtend init'", undefined],
+])("advice reaches the store that --db named: %s", (message, expected = message) => {
+  const config = { origin: "--db", stores: one };
+  const once = aimed(config, message);
+  expect(once).toBe(expected.replaceAll("@", "memtend --db '/srv/my agent/memory.db'"));
+  expect(aimed(config, once)).toBe(once);
+  expect(aimed({ file: "/etc/memtend/memtend.ini", origin: "--config", stores: one }, message)).toBe(message);
 });

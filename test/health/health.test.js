@@ -112,8 +112,8 @@ describe("doctor", () => {
   });
 
   test("finds a mail server that is down, and a password that anyone can read", async () => {
-    const smtp = await startSmtp();
-    const site = createSite({ ini: `${smtp.ini}\nsmtp_password_file = password` });
+    const smtp = await startSmtp({ password: "secret" });
+    const site = createSite({ ini: `${smtp.ini.replace("//", "//me@")}\nsmtp_password_file = password` });
     chmodSync(site.write("password", "secret"), 0o644);
     await site.memtend("init");
     await smtp.stop();

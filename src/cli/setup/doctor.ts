@@ -29,5 +29,9 @@ const heading = ({ store }: Diagnosis) => (store === null ? "The installation" :
 
 function describe({ level, check, text, next, sql }: Diagnosis): string[] {
   const mark = level === "problem" ? "PROBLEM" : level;
-  return [`  ${mark.padEnd(8)}${check}: ${text}`, ...(next ? [`          ${shown(next)}`] : []), ...(sql ? [sql] : [])];
+  return [
+    `  ${mark.padEnd(8)}${check}: ${text}`,
+    ...(next?.split("\n") ?? []).map((line) => `          ${shown(line)}`),
+    ...(sql ? [sql] : []),
+  ];
 }

@@ -1,5 +1,5 @@
 import { Exit } from "../../base/errors.js";
-import { init } from "../../index.js";
+import { aimed, init } from "../../index.js";
 import { logToStderr } from "../../process/output.js";
 import { counted } from "../../text/figures.js";
 import { askYesNo, atTerminal } from "../ask.js";
@@ -17,10 +17,10 @@ export const initCommand = command({
       log: logToStderr,
       consent: (statements) =>
         args.yes === true ||
-        (atTerminal() && askYesNo(`The table lacks columns. Add them, after a backup?\n${statements.join("\n")}`)),
+        (atTerminal() && askYesNo(`memtend needs these changes to the database. Make them?\n${statements.join("\n")}`)),
     });
     print(args, results, () => [
-      ...results.flatMap((result) => describe(result, args.dryRun)),
+      ...results.flatMap((result) => describe(result, args.dryRun)).map((line) => aimed(config, line)),
       ...(config.stores.some(({ kind }) => kind === "sqlite" || kind === "postgres")
         ? ["Expiry and holds work only for an agent that reads live_memory, not memory."]
         : []),

@@ -28,7 +28,7 @@ function describe({ alerts, problems, config, stores, jobs, backup }: Status): s
       config.file ? `${config.file} (from ${config.origin})` : `none (--db); state is in ${config.state_dir}`,
     ),
     ...stores.flatMap(({ store, kind, path, facts, notes }) => [
-      row("Store", `${store} (${[kind, path].filter(Boolean).join(", ")})`),
+      row("Store", `${store} (${kind}, ${path})`),
       ...[facts ? describeFacts(facts) : "It can't be read.", ...notes].map((line) => row("", line)),
     ]),
     row(

@@ -19,7 +19,7 @@ export function commandSource(config: Config, section: string, command: string):
   const failure = (cause: string) =>
     new MemtendError(
       `cannot back up "${section}": its \`snapshot\` command ${cause}.`,
-      `Check it under [store.${section}]: it must print the snapshot, or write files into "$1".`,
+      `Check it under [store.${section}]: it must print the snapshot, or write files into "$MEMTEND_BACKUP".`,
     );
   return {
     name,

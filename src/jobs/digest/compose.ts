@@ -1,4 +1,4 @@
-import { pastedCommand } from "../../config/pasted-command.js";
+import { aimed, pastedCommand } from "../../config/pasted-command.js";
 import type { Config } from "../../config/schema.js";
 import type { Letter, Section } from "../../mail/letter.js";
 import { hostName } from "../../mail/send.js";
@@ -40,10 +40,12 @@ export function compose(config: Config, { parts, failures, notices, health, last
   const reviews = parts.flatMap((part) => part.review ?? []);
   const checked = parts.reduce((sum, part) => sum + part.checked, 0);
   const told = (level: boolean) => notices.filter((notice) => (notice.level !== "info") === level);
-  const dated = ({ at, text }: Notice) => `${minute(at)}: ${text}`;
+  const dated = ({ at, text }: Notice) => `${minute(at)}: ${aimed(config, text)}`;
   const warnings = told(true).length + failures.length;
+  const changes = tally(parts);
+  if (changes.length === 0 && failures.length === 0) changes.push("no changes");
 
-  const verdicts = [...(warnings > 0 ? [counted(warnings, "warning")] : []), ...tally(parts), ...health.verdicts];
+  const verdicts = [...(warnings > 0 ? [counted(warnings, "warning")] : []), ...changes, ...health.verdicts];
   return {
     subject: `${hostName()}: ${verdicts.join(", ")}`,
     lead: last ? `What changed since the last digest, ${minute(last)}.` : "The first digest.",
@@ -66,7 +68,7 @@ function tally(parts: Part[]): string[] {
   }
   const findings = parts.reduce((sum, part) => sum + part.evidence.count, 0);
   if (findings > 0) counts.set("to look at", findings);
-  return counts.size > 0 ? [...counts].map(([word, count]) => `${figure(count)} ${word}`) : ["no changes"];
+  return [...counts].map(([word, count]) => `${figure(count)} ${word}`);
 }
 
 /** Joins the stores' sections of one title, drops the empty ones, and keeps `rest` only where rows are left out. */

@@ -47,10 +47,9 @@ export function digest(config: Config, options: JobOptions = {}): Promise<JobRes
     const weekIsUp = !weekly || weekly > stamp() || Date.now() - parseStamp(weekly) > WEEK;
 
     const parts = await run.eachStore((store) => gather(run, store, weekIsUp));
-    const failures = run.exitCode === Exit.done ? [] : run.lines.filter((line) => line.startsWith("cannot "));
     const notices = noticesThatFit(readState(config, pendingNotices));
     const health = jobHealth(config, weekIsUp, last);
-    const letter = compose(config, { parts, failures, notices, health, last });
+    const letter = compose(config, { parts, failures: run.failures, notices, health, last });
     const standing = parts.flatMap((part) => part.standing);
     const news =
       standing.some((line) => !known.includes(line)) ||

@@ -1,9 +1,10 @@
 import { backupHealth, describeBackupHealth, describeOffsite } from "../../backups/health.js";
 import { Exit, explain } from "../../base/errors.js";
 import { DAY, parseStamp } from "../../base/time.js";
+import { aimed, pastedCommand } from "../../config/pasted-command.js";
 import type { Config } from "../../config/schema.js";
 import { isLocked } from "../../state/lock.js";
-import { type JobName, lastRun, type RunRecord } from "../../state/runs.js";
+import { causesOf, type JobName, lastRun, type RunRecord } from "../../state/runs.js";
 import { readState } from "../../state/state.js";
 import { span } from "../../text/figures.js";
 
@@ -46,13 +47,15 @@ export function jobHealth(config: Config, weekly: boolean, since = ""): Health {
     health.footer.push(`${title}: ${result}, ${ago(run.started_at)}.${result === "needs a look" ? ` ${lines}` : ""}`);
     if (result !== "failed" && result !== "killed") continue;
     health.verdicts.push(`${job} FAILED`);
-    health.problems.push(`The last ${job} ${lines ? `failed: ${lines}` : "was killed. See: memtend status"}`);
+    const causes = causesOf(run.summary).slice(-3).join("; ") || lines;
+    const killed = `was killed. See: ${pastedCommand(config, undefined, ["status"])}`;
+    health.problems.push(`The last ${job} ${causes ? `failed: ${causes}` : killed}`);
     health.news ||= run.started_at >= since;
   }
 
   const { verdict, lines } = backups(config, weekly);
   if (!health.verdicts.includes("backup FAILED")) health.verdicts.push(verdict);
-  health.footer.push(...lines);
+  health.footer.push(...lines.map((line) => aimed(config, line)));
   return health;
 }
 

@@ -5,7 +5,7 @@ import { sqlBlock } from "../../base/sql-files.js";
 import { isWritable } from "../../config/sections/store.js";
 import type { Adapter, Kind, Pull } from "../adapter.js";
 import { COLUMNS } from "./changes.js";
-import { describePostgres, withPostgres } from "./connection.js";
+import { postgresOf, withPostgres } from "./connection.js";
 import { countDump, dumpTable, restoreTable } from "./dump.js";
 import { eraseInDump, eraseInTable } from "./erase.js";
 import { batchesOf, followTable, type TableReader } from "./follow.js";
@@ -32,10 +32,11 @@ function readerOf(client: Client, table: MemoryTable, pull: Pull): TableReader {
 
 export const kind: Kind = {
   open(entry, config) {
-    const { name: store, url, password_file: passwordFile, postgres_bin: bin } = entry;
+    const store = entry.name;
     // A snapshot is checked without a server, and without its password.
     const server = () => {
-      if (url) return describePostgres({ store, url, passwordKey: "password", passwordFile, bin });
+      const described = postgresOf(entry);
+      if (described) return described;
       throw usageError(
         `store "${store}" has no url.`,
         `Set \`url = postgres://USER@HOST/DATABASE\` under [store.${store}].`,

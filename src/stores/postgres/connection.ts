@@ -6,6 +6,7 @@ import { quoteName } from "../../base/database.js";
 import { codeOf, MemtendError, messageOf, usageError } from "../../base/errors.js";
 import { isLoopback } from "../../base/loopback.js";
 import { DAY, MINUTE, SECOND } from "../../base/time.js";
+import type { StoreConfig } from "../../config/schema.js";
 import { storeSecret } from "../../config/store-secret.js";
 
 /**
@@ -31,6 +32,15 @@ export interface Postgres {
   bin: string | undefined;
   connectTimeout: number;
   statementTimeout: number;
+}
+
+/** The database of a store of kind postgres, or of a mem0 server's vectors. */
+export function postgresOf(entry: StoreConfig): Postgres | undefined {
+  const [url, passwordKey] =
+    entry.kind === "postgres" ? [entry.url, "password" as const] : [entry.pgvector, "pgvector_password" as const];
+  if (url === undefined) return undefined;
+  const passwordFile = entry[`${passwordKey}_file`];
+  return describePostgres({ store: entry.name, url, passwordKey, passwordFile, bin: entry.postgres_bin });
 }
 
 export interface PostgresSettings {
@@ -182,6 +192,10 @@ async function retried<T>(server: Postgres, attempt: () => Promise<T>): Promise<
 }
 
 function adviceOn(error: unknown, { store, user, password }: Postgres): string {
+  if (password === undefined && /asks for a password/.test(messageOf(error)))
+    return `Put the password of ${user} in a file, and name that with \`password_file\` (for a mem0 server, \`pgvector_password_file\`) under [store.${store}].`;
+  if (codeOf(error) === "3D000")
+    return `Correct its name in the URL under [store.${store}], or create it with createdb.`;
   if (codeOf(error) === "28P01" || (password === "" && /password/.test(messageOf(error)))) {
     const odd =
       password === "" ? ": it is empty" : password !== password?.trim() ? ": it starts or ends with a space" : "";

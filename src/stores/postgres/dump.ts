@@ -5,8 +5,9 @@ import type { Client } from "pg";
 import { quoteName } from "../../base/database.js";
 import { codeOf, MemtendError, messageOf } from "../../base/errors.js";
 import { SECOND } from "../../base/time.js";
+import type { StoreConfig } from "../../config/schema.js";
 import { columnsOf } from "./catalog.js";
-import { beginReading, type Postgres, slowQuery, withPostgres } from "./connection.js";
+import { beginReading, type Postgres, postgresOf, slowQuery, withPostgres } from "./connection.js";
 
 // Dumps are plain SQL, uncompressed: a row is one line, so erase can drop it and then search the bytes.
 
@@ -37,6 +38,13 @@ export function dumpTable(
     if (rows !== expected) throw damaged(file, `it has ${rows} rows of ${expected}`);
     return rows;
   });
+}
+
+/** Throws unless pg_dump is there, and can talk to the store's server. It dumps nothing. */
+export async function tryDump(entry: StoreConfig): Promise<void> {
+  const server = postgresOf(entry);
+  const nothing = ["--schema-only", "--exclude-schema=*"];
+  if (server) await withPostgres(server, (client) => runTool(server, client, "pg_dump", nothing));
 }
 
 /** Throws if the dump is cut short. */

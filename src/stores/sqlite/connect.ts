@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { type Database, openDatabase } from "../../base/database.js";
-import { explain, MemtendError, usageError } from "../../base/errors.js";
+import { codeOf, explain, MemtendError, usageError } from "../../base/errors.js";
 import { whereToSet } from "../../config/load.js";
 import type { Config, StoreConfig } from "../../config/schema.js";
 import { Store } from "./store.js";
@@ -22,7 +22,14 @@ export function connect(config: Config, entry: StoreConfig, dryRun = false, path
     return store;
   } catch (error) {
     db?.close();
-    if (isMissing(path)) {
+    const found = lookAt(path);
+    if (found === "folder") {
+      throw new MemtendError(
+        `cannot open store "${entry.name}": ${path} is a folder, not a SQLite file.`,
+        `Correct ${whereToSet(config, entry, "path")}. To find your stores and their config: memtend discover`,
+      );
+    }
+    if (found === "nothing") {
       throw new MemtendError(
         `cannot open store "${entry.name}": ${path} does not exist.`,
         `Correct ${whereToSet(config, entry, "path")}, bring it back with memtend restore, or create it: memtend init`,
@@ -32,11 +39,11 @@ export function connect(config: Config, entry: StoreConfig, dryRun = false, path
   }
 }
 
-/** False for a file in a folder that this user may not enter. */
-function isMissing(path: string): boolean {
+/** Undefined for a file, and for a path in a folder that this user may not enter. */
+function lookAt(path: string): "nothing" | "folder" | undefined {
   try {
-    return statSync(path, { throwIfNoEntry: false }) === undefined;
-  } catch {
-    return false;
+    return statSync(path).isDirectory() ? "folder" : undefined;
+  } catch (error) {
+    return /^ENO(ENT|TDIR)$/.test(codeOf(error)) ? "nothing" : undefined;
   }
 }

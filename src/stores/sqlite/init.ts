@@ -1,10 +1,11 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { explain } from "../../base/errors.js";
+import { explain, usageError } from "../../base/errors.js";
 import type { Log } from "../../base/log.js";
 import { sqlBlock } from "../../base/sql-files.js";
 import type { Config, StoreConfig } from "../../config/schema.js";
 import { withLock } from "../../state/lock.js";
+import { shellLine } from "../../text/shell.js";
 import { backUpPlain, installInto } from "./adopt.js";
 import { connect, storePath } from "./connect.js";
 import { formatVersion, viewState } from "./objects.js";
@@ -52,6 +53,13 @@ export async function initSqlite(config: Config, entry: StoreConfig, options: In
       result.outcome = formatVersion(store) > 0 ? "already adopted" : "adopted";
       if (result.statements.length > 0 && (options.dryRun || !(await options.consent(result.statements)))) {
         return { ...result, outcome: "lacks columns" };
+      }
+    } else if (formatVersion(store) === 0 && store.value("SELECT 1 FROM sqlite_schema")) {
+      if (options.dryRun || !(await options.consent([sqlBlock("plain.sql", "table")]))) {
+        throw usageError(
+          `${path} has tables of its own but none named memory, so it was left unchanged.`,
+          `To see what it is: ${shellLine(["memtend", "inspect", path])}\nTo add an empty memory table to it: memtend init --yes`,
+        );
       }
     }
     if (!options.dryRun) {

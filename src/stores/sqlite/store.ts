@@ -1,3 +1,4 @@
+import { userInfo } from "node:os";
 import type { Database, Statement } from "../../base/database.js";
 import type { Config, StoreConfig } from "../../config/schema.js";
 import { expandRules } from "./rules.js";
@@ -32,7 +33,12 @@ export interface Act {
 }
 
 export function person(): string {
-  return `user:${process.env.SUDO_USER ?? process.env.USER ?? process.env.LOGNAME ?? process.getuid?.()}`;
+  try {
+    return `user:${process.env.SUDO_USER || process.env.USER || process.env.LOGNAME || userInfo().username}`;
+  } catch {
+    // A container's user may have no entry in /etc/passwd.
+    return `user:uid-${process.getuid?.()}`;
+  }
 }
 
 /** One open `memory` table with memtend's objects beside it. */

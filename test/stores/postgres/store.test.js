@@ -28,6 +28,28 @@ describe.skipIf(!postgresBin())("a store in PostgreSQL", () => {
     return { ...site, begin };
   }
 
+  test("a table that is suddenly empty is named once by status, and by a digest that alone meets it", async () => {
+    const { agent, memtend } = await arrange();
+    await memtend("run");
+    await agent.column("DELETE FROM memory RETURNING id");
+    const { report } = (await memtend("digest", "--json")).json();
+    expect(report.subject).toMatch(/: 1 warning, backup ok$/);
+    expect(report.text).toContain("suddenly empty");
+    await memtend("run");
+    const { stdout } = await memtend("status");
+    expect(stdout.match(/suddenly empty/g)).toHaveLength(1);
+    expect(stdout).toContain("The last backup, check, prune and digest failed for that reason.");
+    expect(stdout).toContain("(postgres, postgres://");
+    expect(stdout).not.toContain("\\n");
+  });
+
+  test("doctor tries pg_dump", async () => {
+    const { agent, memtend, configure } = await arrange();
+    expect((await memtend("doctor")).stdout).toMatch(/ok +pg_dump/);
+    configure(agent.keys.replace(/postgres_bin.*/, "postgres_bin = nowhere"));
+    expect((await memtend("doctor")).stdout).toMatch(/PROBLEM pg_dump.*\n.*postgres_bin/);
+  });
+
   describe("init", () => {
     test("creates the table and the view only on request", async () => {
       const { agent, memtend, configure } = await postgresSite(postgres, { schema: "" });

@@ -1,5 +1,5 @@
 import type { StoreConfig } from "../../../config/schema.js";
-import { describePostgres, type Postgres } from "../../postgres/connection.js";
+import { type Postgres, postgresOf } from "../../postgres/connection.js";
 import { type Http, httpClient } from "./http.js";
 
 /** The ways in to a self-hosted mem0 server that the config gives. */
@@ -13,12 +13,11 @@ export interface Server {
 }
 
 export function describeServer(entry: StoreConfig): Server {
-  const { name: store, pgvector: url, collection: table = "memories" } = entry;
-  const password = { passwordKey: "pgvector_password", passwordFile: entry.pgvector_password_file };
+  const { name: store, collection: table = "memories" } = entry;
   return {
     store,
     http: httpClient(entry, entry.url ?? ""),
-    postgres: url === undefined ? undefined : describePostgres({ store, url, ...password, bin: entry.postgres_bin }),
+    postgres: postgresOf(entry),
     table,
     entities: `${table}_entities`,
     history: entry.history,
