@@ -3,7 +3,7 @@ import { readState, type State } from "../state/state.js";
 
 export type FindingKind = "mismatch" | "changed" | "unreadable" | "lapsed";
 
-/** A row of the state's table; sql/state/006-evidence.sql explains the columns. */
+/** A row of the state's table; sql/state/004-evidence.sql explains the columns. */
 export interface Evidence {
   id: string;
   watch: string;
