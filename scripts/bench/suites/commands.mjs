@@ -1,4 +1,4 @@
-// Every command and MCP tool that reads or writes facts, on a store of mixed text, slowest first.
+// Every command and MCP tool on a store of mixed text, slowest first. Restore and erase have a suite of their own.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
@@ -47,7 +47,7 @@ const question = ({ fact }) => fact.slice(0, 40);
 const longFact = (facts, n) => `${facts.English[n].fact} `.repeat(600).slice(0, 60_000);
 
 /** Each gives the words and the stdin of its `n`th run. They run in this order, and some undo the one before. */
-function commandLines({ facts, folder }) {
+function commandLines({ facts, folder, db }) {
   const write = ["--source", "user:chat"];
   const id = (n) => facts.spare[n].id;
   const hook = (event) => [["hook"], JSON.stringify(event)];
@@ -80,6 +80,13 @@ function commandLines({ facts, folder }) {
     "list, one subject": () => ["list", "--subject", "editor"],
     "list, every fact": () => ["list"],
     "export, every fact": () => ["export"],
+    ...Object.fromEntries(
+      ["status", "doctor", "backup", "backups", "prune", "digest", "apply"].map((name) => [name, () => [name]]),
+    ),
+    "verify, one backup": (_, printed) => ["verify", /\d{4}-\S+Z/.exec(printed.backups)[0]],
+    inspect: () => ["inspect", db],
+    "init, a new store": (n) => ["init", "--db", join(folder, `new${n}.db`)],
+    "import, every fact": (n) => ["import", db, "--db", join(folder, `new${n}.db`)],
   };
   return {
     ...Object.fromEntries(Object.entries(lines).map(([name, line]) => [name, (...given) => [line(...given)]])),
@@ -116,8 +123,10 @@ async function medians(steps, rounds, perform) {
 }
 
 async function measure(site) {
-  const memtend = ([command, ...words], input) =>
-    execute(entry("memtend", command, "--config", site.config, ...words), { input }).stdout;
+  const memtend = (words, input) => {
+    const config = words.includes("--db") ? [] : ["--config", site.config];
+    return execute(entry("memtend", ...words, ...config), { input }).stdout;
+  };
   memtend(["check"]);
   const printed = {};
   const commands = await medians(commandLines(site), RUNS, (line, n, name) => {
