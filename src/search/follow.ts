@@ -94,6 +94,9 @@ function scan(store: Store, index: IndexFile, after: unknown): false {
 }
 
 function readLog(store: Store, index: IndexFile, after: number, last: number): boolean {
+  // After an import, reading the table in order is much faster than looking up each fact that the log names.
+  if (last - after > STEP_ROWS + 2 * (index.value<number>("SELECT facts FROM place") ?? 0))
+    return restart(store, index);
   const upto = Math.min(last, after + STEP_ROWS);
   const kept = store.value("SELECT count(*) FROM memtend_log WHERE seq > ? AND seq <= ?", after, upto);
   if (kept !== upto - after) return restart(store, index);
