@@ -5,10 +5,14 @@ export function atTerminal(): boolean {
   return Boolean(process.stdin.isTTY && process.stderr.isTTY);
 }
 
-/** One typed line; undefined if the person gives up. */
-export async function askText(message: string, initialValue = ""): Promise<string | undefined> {
+/** One typed line, asked again while `validate` gives a complaint; undefined if the person gives up. */
+export async function askText(
+  message: string,
+  initialValue = "",
+  validate: (typed?: string) => string | undefined = () => undefined,
+): Promise<string | undefined> {
   const { text, isCancel } = await import("@clack/prompts");
-  const answer = await withoutProgress(() => text({ message, initialValue, output: process.stderr }));
+  const answer = await withoutProgress(() => text({ message, initialValue, validate, output: process.stderr }));
   return isCancel(answer) ? undefined : (answer ?? "");
 }
 

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
-import { basename, dirname, extname, join, resolve } from "node:path";
+import { basename, dirname, extname, join } from "node:path";
 import { usageError } from "../base/errors.js";
-import { realPath } from "../base/paths.js";
+import { realPath, resolvePath } from "../base/paths.js";
 import { parseConfig } from "../config/load.js";
 import type { Config } from "../config/schema.js";
 import { type Installation, installCommand, placesOf } from "../systemd/installation.js";
@@ -58,12 +58,14 @@ export class Draft {
 
   apply(settings: Settings): void {
     for (const section of settings.sections ?? []) this.text = withSection(this.text, section);
-    if (settings.db !== undefined) this.#addStore(resolve(settings.db));
+    if (settings.db !== undefined) this.#addStore(resolvePath(".", settings.db));
     for (const { name, kind, wal } of this.config.stores) {
       if (kind === "sqlite" && wal !== (settings.wal ?? wal)) this.set(`store.${name}`, "wal", String(!wal));
     }
     const { mailTo: to, mailFrom: from, smtp, smtpPassword, smtpPasswordFile } = settings;
-    const smtp_password_file = smtpPassword ? this.passwordFile : smtpPasswordFile && resolve(smtpPasswordFile);
+    const smtp_password_file = smtpPassword
+      ? this.passwordFile
+      : smtpPasswordFile && resolvePath(".", smtpPasswordFile);
     for (const [key, value] of Object.entries({ to, from, smtp, smtp_password_file })) {
       if (value) this.set("digest", key, value);
     }

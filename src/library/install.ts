@@ -1,3 +1,4 @@
+export { mailFault } from "../config/sections/digest.js";
 export { type InstallPlan, type InstallResult, install } from "../install/install.js";
 export { type InstallOptions, locate as locateInstallation } from "../install/plan.js";
 export { assembleRelease } from "../install/release.js";

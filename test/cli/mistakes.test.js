@@ -3,6 +3,7 @@ import { userInfo } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { connectAgent, createSite } from "../support/site.js";
+import { atTerminal } from "../support/terminal.js";
 
 test.each([
   [["pr"], ["prune"], ["--help"]],
@@ -81,4 +82,22 @@ test.each([
   ],
 ])("doctor finds the mistake in %j", async (ini, message) => {
   expect((await createSite({ ini }).memtend("doctor")).stdout).toMatch(message);
+});
+
+test("the installer names a mistyped flag, and asks again after a mistyped answer", async () => {
+  const site = createSite();
+  const words = ["install", "--root", join(site.dir, "image"), "--dry-run", "--db", site.path];
+  const refused = await site.memtend(...words, "--mail-to", "me@example.org", "--smtp", "localhost:25");
+  expect(refused).toExitWith(2);
+  expect(refused.stderr).toMatch(/^memtend: --smtp must be a URL/);
+
+  const { press, shows } = atTerminal({ ...site, config: join(site.dir, "new.ini") }, ...words);
+  await shows("Mail the daily digest");
+  press("me", "Enter");
+  await shows("It must be mail addresses");
+  press("@example.org", "Enter");
+  await shows("The mail server");
+  press("Enter");
+  await shows("to me@example.org");
+  await shows("exit 0");
 });

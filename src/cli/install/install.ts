@@ -1,5 +1,5 @@
 import { Exit, usageError } from "../../base/errors.js";
-import { type InstallOptions, install, locateInstallation } from "../../index.js";
+import { type InstallOptions, install, locateInstallation, mailFault } from "../../index.js";
 import { logToStderr } from "../../process/output.js";
 import { shown } from "../../text/shown.js";
 import { atTerminal, consent } from "../ask.js";
@@ -32,6 +32,14 @@ export const installCommand = command({
     if (repeated) throw usageError(`--${repeated[0]} is given twice.`, "Give it once; addresses take commas.");
     if (args.mail === false && (args.mailTo || args.smtp)) {
       throw usageError("--no-mail contradicts --mail-to and --smtp.", "Leave one of them out.");
+    }
+    for (const [flag, key] of [
+      ["mail-to", "to"],
+      ["mail-from", "from"],
+      ["smtp", "smtp"],
+    ] as const) {
+      const fault = mailFault(key, args[flag]);
+      if (fault) throw usageError(`--${flag} ${fault}.`, "Correct it, and run the command again.");
     }
     const options: InstallOptions = { ...args };
     const { draft } = locateInstallation(options);

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { Exit, MemtendError } from "../../base/errors.js";
 import { resolvePath } from "../../base/paths.js";
-import { discover, type InstallOptions } from "../../index.js";
+import { discover, type InstallOptions, mailFault } from "../../index.js";
 import { withoutProgress } from "../../process/progress.js";
 import { counted } from "../../text/figures.js";
 import { shown } from "../../text/shown.js";
@@ -13,6 +13,11 @@ function answered<T>(answer: T | symbol | undefined): T {
 }
 
 const line = async (message: string, offered?: string) => answered(await askText(message, offered)).trim();
+
+async function mailSetting(key: "to" | "smtp", message: string): Promise<string> {
+  const complaint = (typed = "") => mailFault(key, typed.trim())?.replace(/^/, "It ");
+  return answered(await askText(message, "", complaint)).trim();
+}
 
 export async function askForStores(options: InstallOptions): Promise<InstallOptions> {
   const sections = options.root === undefined ? await offerDiscovered(options) : [];
@@ -66,11 +71,14 @@ async function askForPath(options: InstallOptions): Promise<InstallOptions> {
 }
 
 export async function askForMail(options: InstallOptions): Promise<InstallOptions> {
-  const mailTo = await line("Mail the daily digest to (leave empty to save it instead)");
+  const mailTo = await mailSetting("to", "Mail the daily digest to (leave empty to save it instead)");
   if (!mailTo) return { mail: false, smtp: undefined };
   const smtp =
     options.smtp ??
-    (await line("The mail server, as in smtp://me@mail.example.org:587 (leave empty for this machine's)"));
+    (await mailSetting(
+      "smtp",
+      "The mail server, as in smtp://me@mail.example.org:587 (leave empty for this machine's)",
+    ));
   const server = URL.parse(smtp);
   if (!server?.username || server.password || options.smtpPasswordFile) return { mailTo, smtp };
   const { password } = await import("@clack/prompts");

@@ -16,6 +16,13 @@ const server = value("a URL such as smtp://me@mail.example.org:587 or smtps://ma
   return whole && /^smtps?:$/.test(url.protocol) ? typed : undefined;
 });
 
+/** What is wrong with a value that is not in a config yet, as in "must be a mail address". */
+export function mailFault(key: "to" | "from" | "smtp", typed: string | undefined): string | undefined {
+  return typed
+    ? v.safeParse({ to: addresses, from: address, smtp: server }[key], typed).issues?.[0].message
+    : undefined;
+}
+
 export const digestSection = (folder: string) =>
   v.strictObject({
     schedule: schedule("07:00"),
