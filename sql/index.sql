@@ -75,5 +75,6 @@ WHERE m.id IN (SELECT id FROM memtend_log WHERE seq > :after AND seq <= :upto AN
 
 -- name: head
 -- Where the store's log stands, and what it has at :seq. A copy of the store that went another way has another row there.
+-- The id comes last, since an erase takes it out of the log.
 SELECT (SELECT value FROM memtend_meta WHERE key = 'epoch') AS epoch, (SELECT coalesce(max(seq), 0) FROM memtend_log) AS seq,
-  (SELECT at || event || quote(id) || quote(changed) FROM memtend_log WHERE seq = :seq) AS mark
+  (SELECT at || event || quote(changed) || ' ' || iif(id IS NULL, '', quote(id)) FROM memtend_log WHERE seq = :seq) AS mark

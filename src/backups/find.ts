@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { MemtendError, messageOf, usageError } from "../base/errors.js";
 import type { Config } from "../config/schema.js";
 import { readCatalog } from "./catalog.js";
@@ -26,9 +26,9 @@ export interface Named {
   neighbours: Backup[];
 }
 
-/** The backups in a folder, or the one backup that it is; undefined if it is neither. */
+/** The backups in a folder, or the one backup that it is, or is a file of; undefined if it is neither. */
 export function backupsAt(path: string): Named | undefined {
-  const folder = resolve(basename(path) === MANIFEST ? dirname(path) : path);
+  const folder = resolve(existsSync(path) && existsSync(join(dirname(path), MANIFEST)) ? dirname(path) : path);
   if (existsSync(join(folder, MANIFEST))) {
     const backup = readBackup(folder);
     const others = readableBackups(dirname(folder)).filter((other) => other.folder !== folder);
@@ -65,6 +65,6 @@ export function findBackups(config: Config, word: string): Named {
   if (elsewhere) return elsewhere;
   throw usageError(
     `there is no backup "${word}" in ${config.backup.dir}.`,
-    "Give a backup's name, its UTC date as YYYY-MM-DD, or a folder. To list them: memtend backups",
+    "Give a backup's name, its UTC date as YYYY-MM-DD, or a folder; or nothing, for the newest. To list them: memtend backups",
   );
 }

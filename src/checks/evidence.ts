@@ -119,8 +119,10 @@ export interface Purge {
 }
 
 /** For erase: leaves nothing in the state of what checks saw for these facts. */
-export function purgeEvidence(config: Config, { store, ids, matches }: Purge): void {
-  readState(config, (state) =>
+export function purgeEvidence(config: Config, { store, ids, matches }: Purge): boolean {
+  const changed = readState(config, (state) => {
+    const changes = () => state.prepare("SELECT total_changes()").pluck().get();
+    const before = changes();
     state
       .transaction(() => {
         dropEvidence(state, store, ids);
@@ -131,6 +133,8 @@ export function purgeEvidence(config: Config, { store, ids, matches }: Purge): v
           state.exec(`UPDATE evidence SET "${column}" = '[erased]' WHERE doomed("${column}")`);
         }
       })
-      .immediate(),
-  );
+      .immediate();
+    return changes() !== before;
+  });
+  return changed === true;
 }

@@ -30,7 +30,8 @@ function head(store: Store, at: number | null) {
 function compare(store: Store, index: IndexFile) {
   const place = index.prepare<Place>("SELECT origin, seq, mark, scanning, scanned FROM place").get() as Place;
   const log = head(store, place.seq);
-  return { place, upto: log.seq, follows: place.origin === log.origin && place.mark === log.mark };
+  const sameRow = log.mark === null ? place.mark === null : Boolean(place.mark?.startsWith(log.mark));
+  return { place, upto: log.seq, follows: place.origin === log.origin && sameRow };
 }
 
 /** "lost" if the table must be read, "behind" if the log and the clock are enough. */
@@ -108,8 +109,28 @@ function readLog(store: Store, index: IndexFile, after: number, last: number): b
     // An id column may ignore letter case, and so find a row that has since been written under another spelling.
     writer.put(id, row?.id === id ? toEntry(row) : undefined);
   }
+  if (store.value("SELECT 1 FROM memtend_log WHERE seq > ? AND seq <= ? AND action = 'erase'", after, upto)) {
+    for (const id of absent(store, index, "entry")) writer.put(id, undefined);
+  }
   writer.redate(store.value<string>(block("confirmed"), { after, upto }) as string);
   writer.flush();
   index.prepare("UPDATE place SET seq = ?, mark = ?").run(upto, head(store, upto).mark);
   return upto === last && crossed.length < STEP_ROWS;
+}
+
+/** The log doesn't say which facts were erased. */
+function absent(store: Store, index: IndexFile, table: string): string[] {
+  return store.column<string>(
+    "SELECT value FROM json_each(?) EXCEPT SELECT CAST(id AS TEXT) FROM memory",
+    index.value(`SELECT json_group_array(id) FROM ${table}`),
+  );
+}
+
+/** Drops what an index that has caught up still knows of facts that have gone. Call it inside a transaction. */
+export function dropTraces(store: Store, index: IndexFile): void {
+  for (const id of absent(store, index, "waiting_use")) index.prepare("DELETE FROM waiting_use WHERE id = ?").run(id);
+  const { place, follows } = compare(store, index);
+  if (follows) index.prepare("UPDATE place SET mark = ?").run(head(store, place.seq).mark);
+  else restart(store, index);
+  new Writer(index).repost();
 }

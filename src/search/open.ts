@@ -4,7 +4,7 @@ import { codeOf, Exit, explain, MemtendError } from "../base/errors.js";
 import { stateFolder } from "../state/state.js";
 import { brokenTriggers } from "../stores/sqlite/objects.js";
 import type { Store } from "../stores/sqlite/store.js";
-import { standing, step } from "./follow.js";
+import { dropTraces, standing, step } from "./follow.js";
 import { IndexFile } from "./index-file.js";
 
 const opened = new WeakMap<Store, { index?: IndexFile | undefined }>();
@@ -110,18 +110,17 @@ export function catchUp(store: Store, deadline?: number): void {
 }
 
 /**
- * Leaves no byte of any fact that is no longer in the store. The file is emptied in place, since a deleted one would
- * live on in every process that has it open. False if a reader kept the old pages in the WAL: call it again.
+ * Leaves no byte of any fact that is no longer in the store. The entries are kept, so that an agent's recall needn't
+ * wait for every fact to be read again. False if a reader kept the old pages in the WAL: call it again.
  */
 export function purgeIndex(store: Store): boolean {
   if (!existsSync(pathOf(store))) return true;
-  const truncated = withIndexFile(store, (index) => {
-    index.transact(() => index.empty());
+  return withIndexFile(store, (index) => {
+    follow(store, index);
+    index.transact(() => dropTraces(store, index));
     index.db.exec("VACUUM");
     const tries = Math.max(1, store.config.prune.lock_timeout / 100);
     for (let tried = 0; tried < tries; tried++) if (index.value("PRAGMA wal_checkpoint(TRUNCATE)") === 0) return true;
     return false;
   });
-  catchUp(store);
-  return truncated;
 }

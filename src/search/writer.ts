@@ -57,6 +57,19 @@ export class Writer {
     this.#index.prepare("UPDATE entry SET confirmed = value FROM json_each(?) WHERE entry.id = key").run(dates);
   }
 
+  /** Writes the postings afresh from the entries: FTS5 keeps the words of a deleted row, even through some merges. */
+  repost(): void {
+    const index = this.#index;
+    index.db.exec(`INSERT INTO posting (posting) VALUES ('delete-all');
+      DELETE FROM term; UPDATE place SET facts = 0, length = 0`);
+    const page = index.prepare<Stored>("SELECT n, terms FROM entry WHERE n > ? ORDER BY n LIMIT 10000");
+    for (let rows = page.all(0); rows.length > 0; rows = page.all(rows.at(-1)?.n)) {
+      for (const { n, terms } of rows) this.#post(n, terms, 1);
+      if (this.#pendingChars > MAX_PENDING_CHARS) this.flush();
+    }
+    this.flush();
+  }
+
   #count({ kind, confirmed }: Pick<Entry, "kind" | "confirmed">, change: number): void {
     if (kind) add(this.#days, `${kind} ${Math.floor(confirmed)}`, change);
   }

@@ -94,6 +94,8 @@ export interface Verdict {
 }
 
 export interface Erased {
+  /** Whether anything was removed, if the adapter can tell. That may be text which no fact had any longer. */
+  changed?: boolean;
   /** Why the work is not complete, if it isn't. */
   waiting?: string;
   /** Places that may still hold the text, and that memtend can't clear: "the server's WAL and replicas". */

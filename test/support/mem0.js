@@ -74,7 +74,7 @@ export function copiedSite(folder, keys) {
 }
 
 /** Runs the real mem0 in a process of its own. `agent.add(...)` and so on are the calls of mem0-agent.mjs. */
-function runAgent(flavour, config, dir) {
+export function runAgent(flavour, config, dir) {
   const line =
     flavour === "npm"
       ? [process.execPath, join(import.meta.dirname, "mem0-agent.mjs"), JSON.stringify(config), root]

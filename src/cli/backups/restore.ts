@@ -1,5 +1,5 @@
 import { Exit } from "../../base/errors.js";
-import { type Restored, type RestorePlan, restore } from "../../index.js";
+import { leftOutOfRestore, type Restored, type RestorePlan, restore } from "../../index.js";
 import { logToStderr } from "../../process/output.js";
 import { counted, figure, span } from "../../text/figures.js";
 import { shown } from "../../text/shown.js";
@@ -27,7 +27,8 @@ export const restoreCommand = command({
       }),
   async run(args) {
     const { backup, store, all, exact, fact, to, dryRun } = args;
-    const results = await restore(configOfBackup(args), {
+    const config = configOfBackup(args);
+    const results = await restore(config, {
       ...{ backup, store, all, exact, fact, to, dryRun },
       log: logToStderr,
       consent(plans) {
@@ -37,6 +38,11 @@ export const restoreCommand = command({
     });
     print(args, results, () => results.flatMap(dryRun ? describePlan : describeResult));
     const attention = results.flatMap((result) => result.attention ?? []);
+    for (const name of leftOutOfRestore(config, { all, to })) {
+      attention.push(
+        `${name}: left as it is, since memtend only reads it. For its files, use --store ${name} --to DIR in place of --all.`,
+      );
+    }
     for (const line of attention) logToStderr("warning", line);
     return attention.length > 0 ? Exit.attention : Exit.done;
   },

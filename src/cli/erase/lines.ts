@@ -43,6 +43,8 @@ export function receiptLines({ erased, places, searched, beyondReach, complete }
     ...(places.some(({ result }) => result === "remains")
       ? ["What remains is yours to remove. To search again afterwards: memtend erase --matching -"]
       : []),
-    ...(unfinished ? ["The nightly prune finishes the work. To finish it sooner, run this command again."] : []),
+    ...(unfinished
+      ? ["Once nothing is in the way, the nightly prune finishes the work; or run this command again."]
+      : []),
   ];
 }

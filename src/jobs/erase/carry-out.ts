@@ -40,14 +40,15 @@ export async function carryOut(config: Config, sought: Sought, act: Act): Promis
 
   const state = place("check evidence and run records", names, [join(config.state_dir, "state.db")]);
   await attempt(state, () => {
-    for (const work of works)
-      purgeEvidence(config, { store: work.entry.name, ids: goneIds(work), matches: work.matches });
+    for (const work of works) {
+      const purge = { store: work.entry.name, ids: goneIds(work), matches: work.matches };
+      if (purgeEvidence(config, purge)) state.changed = true;
+    }
     withState(config, (open) => {
-      eraseInRecords(open, sought);
+      if (eraseInRecords(open, sought)) state.changed = true;
       // `secure_delete` misses the copies that a page keeps of cells which were moved within it.
       open.exec("VACUUM");
     });
-    state.changed = true;
   });
   const digests = place("saved digests", names, [join(config.state_dir, "digests")]);
   await attempt(digests, () => {
@@ -78,9 +79,12 @@ export async function carryOut(config: Config, sought: Sought, act: Act): Promis
 const goneIds = (work: Work) => work.task.ids.flatMap((id) => id ?? []);
 
 /** They hold no fact text, but may name an id. */
-function eraseInRecords(state: State, { phrase }: Sought): void {
-  if (!phrase) return;
+function eraseInRecords(state: State, { phrase }: Sought): boolean {
+  if (!phrase) return false;
   state.function("hidden", (text) => (phrase.isIn(text) ? phrase.hiddenIn(String(text)) : text));
-  state.exec(`UPDATE run SET summary = hidden(summary) WHERE summary IS NOT hidden(summary);
-    UPDATE OR REPLACE notice SET text = hidden(text) WHERE text IS NOT hidden(text)`);
+  const changes = [
+    "UPDATE run SET summary = hidden(summary) WHERE summary IS NOT hidden(summary)",
+    "UPDATE OR REPLACE notice SET text = hidden(text) WHERE text IS NOT hidden(text)",
+  ].map((sql) => state.prepare(sql).run().changes);
+  return changes.some(Boolean);
 }

@@ -72,6 +72,7 @@ async function removeLive(store: Store, work: Work, act: Act, own: Place, beyond
   for (const erasure of work.erasures()) {
     const erased = await eraseInStore(store, erasure);
     own.paths.push(...erased.files);
+    if (erased.changed) own.changed = true;
     beyondReach.push(...erased.beyondReach);
     const again = work.sought.phrase
       ? " The text is not kept, so to clear the store's history run this erase again."
@@ -79,7 +80,7 @@ async function removeLive(store: Store, work: Work, act: Act, own: Place, beyond
     if (erased.waiting) own.unfinished = `${erased.waiting}.${again}`;
   }
   // Never queued as an ordinary delete, which would write the text into the store's history again.
-  own.changed = mirrorOf(store).following(remove);
+  if (mirrorOf(store).following(remove)) own.changed = true;
 }
 
 function holdMeanwhile(store: Store, work: Work, act: Act): void {

@@ -1,7 +1,7 @@
 import { usageError } from "../../base/errors.js";
 import { escapeRegExp } from "../../text/needles.js";
 
-const SHORTEST = 4;
+export const SHORTEST = 4;
 /** Twice the size of a long private key. */
 const LONGEST = 8192;
 

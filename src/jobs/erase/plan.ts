@@ -9,7 +9,7 @@ import { withStore } from "../../stores/open.js";
 import type { Store } from "../../stores/sqlite/store.js";
 import { shown } from "../../text/shown.js";
 import type { Task } from "./pending.js";
-import { Phrase } from "./phrase.js";
+import { Phrase, SHORTEST } from "./phrase.js";
 import { type Doomed, survey, type Wanted } from "./survey.js";
 
 /** What a small server's disk does when it rebuilds a store, in bytes a millisecond. */
@@ -65,9 +65,24 @@ export async function planErase(config: Config, request: EraseRequest): Promise<
     plans.push(await withStore(config, entry, { doing: "search", dryRun: true }, (open) => planStore(open, wanted)));
   }
   if (ids && !isFiltered(request)) requireKnown(config, plans, ids);
+  if (wanted.phrase && plans.every(({ rows }) => rows.length === 0)) await refuseList(config, request);
   // Text that the agent has deleted is in no row, and may still be in any store's files.
   const everywhere = matching !== undefined || userId !== undefined;
   return { phrase: wanted.phrase, stores: plans.filter(({ rows }) => everywhere || rows.length > 0) };
+}
+
+/** A file with one text a line matches nothing as a whole, and the receipt would call that clean. */
+async function refuseList(config: Config, request: EraseRequest): Promise<void> {
+  const lines = (request.matching ?? "").trim().split(/\s*[\r\n]\s*/);
+  if (lines.length < 2) return;
+  for (const matching of lines.filter((line) => Buffer.byteLength(line) >= SHORTEST).slice(0, 3)) {
+    const { stores } = await planErase(config, { ...request, matching });
+    if (stores.every(({ rows }) => rows.length === 0)) continue;
+    throw usageError(
+      `the ${lines.length} lines are sought as one text, which no fact has, though a fact has one of them; nothing was changed.`,
+      "Erase with one line at a time.",
+    );
+  }
 }
 
 function planStore(store: Store, wanted: Wanted): StorePlan {

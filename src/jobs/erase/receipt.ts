@@ -63,12 +63,14 @@ export async function prove(config: Config, sought: Sought, done: Done, erased: 
     const theirs = holders.flatMap((holder) => holder.tables);
     for (const table of theirs) tables.add(table);
     if (each.unfinished) return { place: each.name, result: "unfinished", detail: each.unfinished };
+    const others = config.stores.filter(({ name }) => own.some(({ file }) => isOfStore(each, name, file)));
     const detail = whatRemains(
       own,
       theirs,
       holders.some(({ facts }) => facts),
     );
-    if (detail) return { place: each.name, result: "remains", detail };
+    const also = others.map(({ name }) => `; to erase it in store "${name}" too, use --store ${name}`).join("");
+    if (detail) return { place: each.name, result: "remains", detail: detail + also };
     return { place: each.name, result: each.changed ? "erased" : "clean" };
   });
 
@@ -95,6 +97,11 @@ function ofAnotherStore(config: Config, file: string): boolean {
   return ["mirrors", "index"].some((folder) =>
     config.stores.some(({ name }) => file.startsWith(join(config.state_dir, folder, `${name}.db`))),
   );
+}
+
+/** Whether a backup's file belongs to a store that was no part of this erase. */
+function isOfStore({ stores, paths: [folder = ""] }: Place, name: string, file: string): boolean {
+  return !stores.includes(name) && (file === join(folder, `${name}.db`) || file.startsWith(join(folder, name, "/")));
 }
 
 function whatRemains(hits: Hit[], tables: string[], facts: boolean): string | undefined {

@@ -6,6 +6,7 @@ import { inherit } from "../../backups/inherit.js";
 import { explain, usageError } from "../../base/errors.js";
 import { chooseStores } from "../../config/load.js";
 import type { Config, StoreConfig } from "../../config/schema.js";
+import { isWritable } from "../../config/sections/store.js";
 import { clearForgotten } from "../../state/forgotten.js";
 import { withLock } from "../../state/lock.js";
 import { addNotice } from "../../state/notices.js";
@@ -47,6 +48,11 @@ export async function restore(config: Config, options: RestoreOptions = {}): Pro
   });
 }
 
+/** The stores that `all` passes over, because memtend only reads them. */
+export function leftOutOfRestore(config: Config, { all, to }: RestoreOptions): string[] {
+  return all && to === undefined ? config.stores.filter((entry) => !isWritable(entry)).map(({ name }) => name) : [];
+}
+
 function chooseEntries(config: Config, { store, all, to, fact }: RestoreOptions): StoreConfig[] {
   if (fact !== undefined && (all || to !== undefined)) {
     throw usageError("--fact brings one chain back into one store.", "Leave out --all and --to.");
@@ -65,6 +71,9 @@ function chooseEntries(config: Config, { store, all, to, fact }: RestoreOptions)
   const entries = output
     ? [output]
     : [...chooseStores(config, store), ...(to !== undefined && store === undefined ? outputs : [])];
+  const left = leftOutOfRestore(config, { all, to });
+  // With nothing else to restore, the first store's refusal says why.
+  if (all && left.length < entries.length) return entries.filter(({ name }) => !left.includes(name));
   if (entries.length === 1 || all) return entries;
   throw usageError(
     `there are ${entries.length} stores: ${entries.map(({ name }) => name).join(", ")}.`,

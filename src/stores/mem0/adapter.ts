@@ -2,7 +2,7 @@ import { MemtendError, usageError } from "../../base/errors.js";
 import type { StoreConfig } from "../../config/schema.js";
 import type { Erasure, Kind } from "../adapter.js";
 import { discoverMem0, recogniseMem0 } from "./discover.js";
-import { eraseInFiles } from "./erase.js";
+import { eraseInFiles, eraseInSharedHistory } from "./erase.js";
 import { findLayout } from "./layout.js";
 import { openLocal } from "./local.js";
 import { openServer } from "./server/adapter.js";
@@ -31,10 +31,11 @@ export const kind: Kind = {
     return Object.assign(live, {
       verify: async (folder: string) =>
         isServerSnapshot(folder) ? verifyServer(folder) : verifyFiles(layoutOf(folder)),
-      eraseInSnapshot: async (folder: string, erasure: Erasure) =>
-        isServerSnapshot(folder)
-          ? eraseInServerSnapshot(folder, erasure)
-          : (await eraseInFiles(layoutOf(folder), erasure, "snapshot")).changed,
+      async eraseInSnapshot(folder: string, erasure: Erasure) {
+        if (isServerSnapshot(folder)) return eraseInServerSnapshot(folder, erasure);
+        const { plan, changed } = await eraseInFiles(layoutOf(folder), erasure, "snapshot");
+        return eraseInSharedHistory(config, entry.name, folder, plan) || changed;
+      },
       async restore(folder: string) {
         if (isServerSnapshot(folder) === Boolean(entry.url)) return restore?.(folder);
         throw new MemtendError(

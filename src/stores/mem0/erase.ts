@@ -1,9 +1,12 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
 import type { Database } from "../../base/database.js";
+import type { Config } from "../../config/schema.js";
 import { counted } from "../../text/figures.js";
 import type { Erasure } from "../adapter.js";
 import { columnsOf, scrubFile } from "./database.js";
 import { historyShape, historyTable, idsInHistory } from "./history.js";
-import type { Layout } from "./layout.js";
+import { findLayout, type Layout } from "./layout.js";
 import { type Batches, factOf, linksOf, type Payload, type Scope, scopeOf } from "./memory.js";
 import { deletePoints, memoriesIn } from "./points.js";
 
@@ -19,7 +22,7 @@ export interface Plan extends Erasure {
 
 const escaped = (id: string) => id.replace(/[%&=]/g, (char) => encodeURIComponent(char));
 
-function conversationOf(scope: Scope): string {
+export function conversationOf(scope: Scope): string {
   const parts = Object.entries(scope).sort();
   return parts.flatMap(([key, id]) => (id ? [`${key}=${escaped(id)}`] : [])).join("&");
 }
@@ -101,4 +104,17 @@ export async function eraseInFiles(layout: Layout, erasure: Erasure, place: "liv
     scrubFile(layout.vectors, place === "live", (db) => deletePoints(db, plan.going)),
   ];
   return { plan, changed: changes.includes(true) };
+}
+
+/** Stores that share a history file each have all of it in their folder of a backup. `folder` is that of `name`. */
+export function eraseInSharedHistory(config: Config, name: string, folder: string, plan: Plan): boolean {
+  const local = config.stores.filter(
+    (entry) => entry.kind === "mem0" && !entry.url && existsSync(join(dirname(folder), entry.name)),
+  );
+  const own = local.find((entry) => entry.name === name);
+  return local
+    .filter((entry) => own && entry !== own && findLayout(entry).history === findLayout(own).history)
+    .map((entry) => findLayout({ name: entry.name, path: join(dirname(folder), entry.name) }).history)
+    .map((history) => eraseHistory(history, { ...plan, matches: () => false }, "snapshot"))
+    .includes(true);
 }

@@ -86,7 +86,7 @@ export function openLocal(entry: StoreConfig, config: Config): Omit<Adapter, "ve
       const layout = live();
       const erased = await unlessLocked(layout, () => eraseInFiles(layout, erasure, "live"));
       return erased
-        ? { beyondReach: historyBeyondReach(layout.history, erased.plan) }
+        ? { changed: erased.changed, beyondReach: historyBeyondReach(layout.history, erased.plan) }
         : { waiting: LOCKED, beyondReach: [] };
     },
     files() {

@@ -3,11 +3,12 @@ import { join, relative } from "node:path";
 import { Exit, MemtendError } from "../../base/errors.js";
 import { createFile } from "../files/create.js";
 import { HISTORY_TABLES, VECTOR_TABLES, withFile } from "./database.js";
+import { conversationOf } from "./erase.js";
 import { followHistory, historyTable } from "./history.js";
 import { filesOf, findLayout, type Keys, type Layout, metaFile, readMeta, snapshotLayout } from "./layout.js";
 import { LOCKED, unlessLocked } from "./lock.js";
-import { factOf } from "./memory.js";
-import { findMemories, memoriesIn } from "./points.js";
+import { factOf, scopeOf } from "./memory.js";
+import { findMemories, isVectorFile, memoriesIn } from "./points.js";
 import { copyTables, restoreTables } from "./tables.js";
 
 export const databasesOf = ({ vectors, entities, history }: Layout) => [vectors, entities, history];
@@ -65,10 +66,11 @@ export async function restoreFiles(keys: Keys, copy: Layout): Promise<void> {
       const { default: writeAtomically } = await import("write-file-atomic");
       await writeAtomically(metaFile(live.qdrant.folder), JSON.stringify(meta), ownerOf(live.qdrant.folder));
     }
+    const own = () => ownersIn([live.vectors, copy.vectors]);
     restoreTables([
       { live: live.vectors, copy: copy.vectors, tables: VECTOR_TABLES },
       ...(live.entities === live.vectors ? [] : [{ live: live.entities, copy: copy.entities, tables: VECTOR_TABLES }]),
-      ...(existsSync(copy.history) ? [{ live: live.history, copy: copy.history, tables: HISTORY_TABLES }] : []),
+      ...(existsSync(copy.history) ? [{ live: live.history, copy: copy.history, tables: HISTORY_TABLES, own }] : []),
     ]);
     return true;
   });
@@ -79,6 +81,20 @@ export async function restoreFiles(keys: Keys, copy: Layout): Promise<void> {
       Exit.busy,
     );
   }
+}
+
+/** Python's mem0 gives all of a user's stores one history by default. Only the memories tell whose its rows are. */
+function ownersIn(vectorFiles: string[]) {
+  const own = { memory_id: new Set<string>(), session_scope: new Set<string>() };
+  for (const file of vectorFiles.filter((each) => withFile(each, isVectorFile))) {
+    for (const points of memoriesIn(file, (id) => id && own.memory_id.add(id))) {
+      for (const { id, payload } of points) {
+        own.memory_id.add(id);
+        own.session_scope.add(conversationOf(scopeOf(payload)));
+      }
+    }
+  }
+  return own;
 }
 
 /** A meta.json that exists keeps its owner; a new one gets the folder's. */

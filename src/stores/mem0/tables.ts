@@ -68,6 +68,8 @@ export interface Part {
   /** If this is absent, mem0 had not created it yet, and the live tables are emptied. */
   copy: string;
   tables: string[];
+  /** For a file that other stores may use too: by the name of a column, the values that make a row this store's. */
+  own?: (() => Record<string, Set<string>>) | undefined;
 }
 
 /** Gives every live file the rows of its copy in one transaction, so that a connected agent never sees a mix. */
@@ -76,6 +78,7 @@ export function restoreTables(all: Part[]): void {
   const files = [...new Set(parts.map(({ live }) => live))];
   if (files[0] === undefined) return;
   for (const file of files) makeUsable(file);
+  const owned = parts.map(({ own }) => own?.());
   const restore = (db: Database) => {
     const schemaOf = (file: string) => (file === files[0] ? "main" : `live${files.indexOf(file)}`);
     for (const file of files.slice(1)) db.prepare(`ATTACH ? AS ${schemaOf(file)}`).run(file);
@@ -86,6 +89,11 @@ export function restoreTables(all: Part[]): void {
     db.transaction(() => {
       parts.forEach(({ live, tables }, at) => {
         const to = schemaOf(live);
+        const own = owned[at];
+        if (own) {
+          restoreOwnRows(db, `copy${at}`, to, tables, own);
+          return;
+        }
         for (const table of tables) if (columnsOf(db, table, to).length > 0) db.exec(`DELETE FROM ${to}.${table}`);
         for (const [table, columns] of matchTables(db, `copy${at}`, to, tables)) {
           db.exec(`INSERT INTO ${to}.${table} (${columns}) SELECT ${columns} FROM copy${at}.${table}`);
@@ -94,6 +102,31 @@ export function restoreTables(all: Part[]): void {
     }).immediate();
   };
   withFile(files[0], restore, false);
+}
+
+/** The rows of others stay as they are, unless the live file has lost all that the copy has: then they come back too. */
+function restoreOwnRows(db: Database, from: string, to: string, tables: string[], own: Record<string, Set<string>>) {
+  const ownerIn = (table: string) => columnsOf(db, table, to).find((column) => Object.hasOwn(own, column));
+  const any = (sql: string) => db.prepare(sql).get() !== undefined;
+  const copied = matchTables(db, from, to, tables);
+  const lost = !copied.some(([table]) => {
+    const owner = ownerIn(table);
+    return any(
+      `SELECT 1 FROM ${from}.${table} WHERE (rowid, ${owner}) IN (SELECT rowid, ${owner} FROM ${to}.${table})`,
+    );
+  });
+  db.function("is_own", (column, value) => Number(own[column as string]?.has(value as string) ?? false));
+  const isOwn = (table: string) => `is_own('${ownerIn(table)}', ${ownerIn(table)})`;
+  for (const table of tables.filter(ownerIn)) db.exec(`DELETE FROM ${to}.${table} WHERE ${isOwn(table)}`);
+  for (const [table, columns] of copied) {
+    const rows = `FROM ${from}.${table} WHERE ${lost || isOwn(table)}`;
+    // Where a later row has taken one of their numbers, all are numbered anew, which keeps their order.
+    const key = db.prepare("SELECT name FROM pragma_table_info(?, ?) WHERE pk AND type = 'INTEGER'").pluck();
+    const numbers = ["rowid", ...(key.all(table, to) as string[]).map(quoteName)];
+    const taken = any(`SELECT 1 ${rows} AND rowid IN (SELECT rowid FROM ${to}.${table})`);
+    const kept = columns.split(",").filter((column) => !taken || !numbers.includes(column));
+    db.exec(`INSERT INTO ${to}.${table} (${kept}) SELECT ${kept} ${rows} ORDER BY rowid`);
+  }
 }
 
 /** A damaged file is emptied where it is, which keeps its owner and mode; its bytes stay beside it. */

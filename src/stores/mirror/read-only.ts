@@ -13,7 +13,9 @@ export function readOnlyError(config: Config, entry: StoreConfig): MemtendError 
   }
   return new MemtendError(
     `cannot change store "${entry.name}": it is read-only.`,
-    `To let memtend change it, set ${whereToSet(config, entry, "write = true")}.`,
+    config.file
+      ? `To let memtend change it, set ${whereToSet(config, entry, "write = true")}.`
+      : "That takes a config with `write = true`. Start from the memtend.ini in a backup, and name it with --config.",
   );
 }
 

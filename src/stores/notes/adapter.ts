@@ -33,9 +33,10 @@ function openNotes(entry: StoreConfig, config: Config): Adapter {
     },
     push: async (changes) => (await import("./push.js")).pushNotes(live(), changes, knows),
     async erase(erasure) {
-      const { busy } = (await import("./erase.js")).eraseNotes(live(), erasure, false);
+      const { busy, changed } = (await import("./erase.js")).eraseNotes(live(), erasure, false);
       const repository = inGit();
       return {
+        changed,
         ...(busy.length > 0 && { waiting: `${busy.join(", ")} is being edited` }),
         beyondReach: repository ? [`the history of the git repository ${repository}, and its clones`] : [],
       };

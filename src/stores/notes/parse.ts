@@ -20,8 +20,14 @@ export interface Note {
   outermost: boolean;
 }
 
+/** Stands in for the text of a removed list item, so that what is nested in it doesn't join the item above. */
+export const STUB = "<!-- removed -->";
+
+export type Stub = Pick<Note, "subject" | "line" | "start" | "end" | "itemEnd">;
+
 export interface Notes {
   notes: Note[];
+  stubs: Stub[];
   /** Where each heading first ends. */
   headings: Map<string, number>;
 }
@@ -42,7 +48,7 @@ const blocksOnly = {
 export function parseNotes(file: string, content: string): Notes {
   const lead = FRONT_MATTER.exec(content)?.[0] ?? "";
   const leadLines = lead.split(/\r\n?|\n/).length - 1;
-  const result: Notes = { notes: [], headings: new Map() };
+  const result: Notes = { notes: [], stubs: [], headings: new Map() };
   let subject = basename(file, extname(file));
   const span = (node: Block) => ({
     start: (node.position?.start.offset ?? 0) + lead.length,
@@ -50,13 +56,16 @@ export function parseNotes(file: string, content: string): Notes {
   });
 
   const visit = (node: Block, parent: Block | undefined, depth: number): void => {
+    const opensItem = parent?.type === "listItem" && parent.children[0] === node;
     if (node.type === "heading") {
       subject =
         oneLine(node.children.map((child) => content.slice(span(child).start, span(child).end)).join("")) || subject;
       if (!result.headings.has(subject)) result.headings.set(subject, span(node).end);
+    } else if (node.type === "html" && opensItem && node.value.trim() === STUB) {
+      const line = leadLines + (node.position?.start.line ?? 1);
+      result.stubs.push({ subject, line, ...span(node), itemEnd: span(parent).end });
     } else if (node.type === "paragraph") {
       const { start, end } = span(node);
-      const opensItem = parent?.type === "listItem" && parent.children[0] === node;
       const parts = statements(content.slice(start, end));
       for (const { from, raw, row } of parts) {
         const markers = findMarkers(raw);

@@ -6,7 +6,7 @@ import type { Layout } from "./layout.js";
 import { findMarkers, withoutMarkers } from "./markers.js";
 import { type Note, oneLine, parseNotes } from "./parse.js";
 import { baseId, baseOfId, byBaseId, copyId, fileOfVersion, toRow, versionOf } from "./rows.js";
-import { applySplices, Placer, removal, type Splice, update } from "./splices.js";
+import { applySplices, Placer, removals, type Splice, update } from "./splices.js";
 
 type Knows = (id: string) => boolean;
 
@@ -96,6 +96,7 @@ function edit(file: string, content: string, changes: Change[], outcomes: Map<Ch
   const meant = new Map<Note | Change, string>(parsed.notes.map((note) => [note, note.text]));
   const used = new Set<Note>();
   const splices: Splice[] = [];
+  const going: Note[] = [];
   const possible = changes.filter((change) => {
     if (change.type === "insert") {
       const replaced = copies.get(baseOfId(change.replaces ?? ""))?.[0];
@@ -111,14 +112,14 @@ function edit(file: string, content: string, changes: Change[], outcomes: Map<Ch
     }
     used.add(note);
     if (change.type === "delete") {
-      splices.push(removal(content, note));
+      going.push(note);
       return meant.delete(note);
     }
     splices.push(...update(content, note, change.columns, change.values));
     return meant.set(note, wordsOf(change.values));
   });
 
-  const result = applySplices(content, [...splices, ...placer.newSections()]);
+  const result = applySplices(content, [...splices, ...removals(content, parsed, going), ...placer.newSections()]);
   const found = parseNotes(file, result).notes.map(({ text }) => text);
   if (found.sort().join("\n") === [...meant.values()].sort().join("\n")) return result;
   if (possible.length > 1) {

@@ -1,6 +1,6 @@
 import type { Column, Values } from "../adapter.js";
 import { markerText, pastDate } from "./markers.js";
-import { type Note, type Notes, oneLine } from "./parse.js";
+import { type Note, type Notes, oneLine, STUB } from "./parse.js";
 
 /** Puts `text` in place of the characters from `start` to `end`. */
 export interface Splice {
@@ -35,6 +35,29 @@ function lineEnd(content: string, offset: number): number {
 export function removal(content: string, { start, end }: { start: number; end: number }): Splice {
   const last = lineEnd(content, end);
   return { start: lineStart(content, start), end: last + (content.startsWith("\r\n", last) ? 2 : 1), text: "" };
+}
+
+/** Removes the notes' lines. An item in which something stays keeps its bullet and a stub, until the last of that goes. */
+export function removals(content: string, { stubs }: Notes, notes: Note[]): Splice[] {
+  const around = stubs.filter(({ end, itemEnd = 0 }) => notes.some(({ start }) => start > end && start < itemEnd));
+  const removed = new Map<number, number>();
+  const blank = /[ \t>]*(?:\r\n?|\n)/y;
+  const nextKept = (from: number): number => {
+    for (let at = from; ; ) {
+      blank.lastIndex = at;
+      const next = removed.get(at) ?? (blank.test(content) ? blank.lastIndex : undefined);
+      if (next === undefined) return at;
+      at = next;
+    }
+  };
+  return [...notes, ...around]
+    .sort((a, b) => b.start - a.start)
+    .map(({ start, end, itemEnd }) => {
+      const lines = removal(content, { start, end });
+      if (itemEnd !== undefined && nextKept(lines.end) < itemEnd) return { start, end, text: STUB };
+      removed.set(lines.start, lines.end);
+      return lines;
+    });
 }
 
 /** A confirmation that is only the day on which memtend first saw the note is none. */
@@ -82,6 +105,7 @@ export class Placer {
   readonly #parsed: Notes;
   readonly #eol: string;
   readonly #sections = new Map<string, string>();
+  readonly #filled = new Set<number>();
 
   constructor(content: string, parsed: Notes) {
     this.#content = content;
@@ -98,8 +122,17 @@ export class Placer {
     const at = (offset: number, added: string) => [{ start: offset, end: offset, text: added }];
     const prefix = (note: Note) => content.slice(lineStart(content, note.start), note.start);
 
+    const stub = this.#parsed.stubs.find((each) => each.line === line && each.subject === subject);
+    if (stub && !before && !this.#filled.has(line)) {
+      this.#filled.add(line);
+      return [{ start: stub.start, end: stub.end, text }];
+    }
     const siblings = this.#parsed.notes.filter((note) => note.subject === subject && note.outermost);
     const next = before?.subject === subject ? before : siblings.find((note) => note.line >= line);
+    // Below the item that it replaces, a successor takes over what is nested there.
+    if (next && next === before && (next.itemEnd ?? 0) > lineEnd(content, next.end)) {
+      return at(lineEnd(content, next.end), eol + prefix(next) + text);
+    }
     if (next) {
       const tail = content.slice(next.end, lineEnd(content, next.end)).trimEnd();
       const apart = next.itemEnd === undefined && !prefix(next).includes("|") ? prefix(next).trimEnd() + eol : "";

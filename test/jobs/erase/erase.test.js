@@ -306,3 +306,23 @@ describe("an erased fact", () => {
     expect([again.code, again.stdout]).toEqual([0, "Nothing is left to erase.\n"]);
   });
 });
+
+test("the search index loses the fact without the others being read again", async () => {
+  const site = await leaked();
+  site.agent.insert({ id: "newestid", fact: "Keeps a wombatmarker" });
+  expect((await site.memtend("recall", "wombatmarker")).stdout).toContain("newestid");
+  const index = connectAgent(join(site.loaded().state_dir, "index/agent.db"));
+  // Reading the fact again would put this right.
+  index.exec("UPDATE entry SET subject_hash = 7 WHERE id = 'walk'");
+  expect(await site.memtend("erase", "newestid", "gate", "--yes")).toExitWith(0);
+  expect(index.all("SELECT id FROM entry WHERE subject_hash = 7")).toEqual([{ id: "walk" }]);
+  for (const word of ["wombat", "quokka", "newestid"]) expect(await grep(site, word)).toEqual([]);
+  expect((await site.memtend("recall", "walks")).stdout).toContain("Walks to work");
+});
+
+test("a list of texts is refused, not called clean", async () => {
+  const site = await leaked();
+  const result = await site.memtend("erase", "--matching", "-", "--yes", { input: `wombat\r\n${MARKER}\r\n` });
+  expect(result).toExitWith(2);
+  expect(result.stderr).toContain("one line at a time");
+});

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { restore } from "../../../src/index.js";
+import { describeBackups, restore } from "../../../src/index.js";
 import { section } from "../../support/digest.js";
 import { adoptedSite, factsIn, idsIn, NEW_FACT, query, startWriter } from "../../support/recovery.js";
 
@@ -270,4 +270,12 @@ test("with several stores it needs --store or --all", async () => {
   expect(idsIn(site.path)).toContain("porto");
   expect(await site.memtend("restore", "--all", "--yes")).toExitWith(0);
   expect(factsIn(site.path)).toEqual(site.backedUpFacts);
+});
+
+test("a backup can be named by one of its files", async () => {
+  const site = await adoptedSite();
+  await site.backUp();
+  const [{ name, folder }] = describeBackups(site.loaded());
+  const plans = await restore(site.loaded(), { backup: join(folder, "agent.db"), dryRun: true });
+  expect(plans).toMatchObject([{ backup: name }]);
 });

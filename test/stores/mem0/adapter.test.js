@@ -122,7 +122,7 @@ describe.each(flavours)("with mem0 for %s", (flavour) => {
     for (const word of words) expect(filesWith(word, copy)).not.toEqual([]);
 
     for (const each of [erasure([secret]), erasure([], "axolotl"), erasure([], undefined, "carol")]) {
-      expect(await site.adapter().erase(each)).toEqual({ beyondReach: [] });
+      expect(await site.adapter().erase(each)).toEqual({ changed: true, beyondReach: [] });
       expect(await site.adapter().eraseInSnapshot(copy, each)).toBe(true);
       expect(await site.adapter().eraseInSnapshot(copy, each)).toBe(false);
     }

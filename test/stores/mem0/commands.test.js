@@ -1,10 +1,10 @@
-import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { describe, expect, test } from "vitest";
 import { backup, loadConfig } from "../../../src/index.js";
 import { findLayout } from "../../../src/stores/mem0/layout.js";
-import { createAgentSite, filesWith, flavours } from "../../support/mem0.js";
+import { createAgentSite, filesWith, flavours, runAgent } from "../../support/mem0.js";
 import { disagreements, writeUntil } from "../../support/mem0-snapshots.js";
 import { root, run } from "../../support/site.js";
 
@@ -161,4 +161,42 @@ test("of two rows that different Pythons wrote for one memory, the later counts 
   expect(db.prepare("SELECT count(*) FROM points").pluck().get()).toBe(4);
   db.close();
   expect([...(await site.rows()).values()].at(-1).extra.metadata).toContain('"weights":[0.5,1.5]');
+});
+
+test.each(flavours)("two stores of %s that share a history are restored and erased apart", async (flavour) => {
+  const site = await createAgentSite(flavour);
+  const { agent, memtend } = site;
+  await agent.add("Drinks tea");
+  const { history } = findLayout({ name: "agent", path: site.store });
+  const theirs = readFileSync(join(site.dir, "mem0.json"), "utf8")
+    .replace("store/vector_store.db", "other/vector_store.db")
+    .replace("store/qdrant", "other/qdrant");
+  mkdirSync(join(site.dir, "other"));
+  const other = runAgent(flavour, JSON.parse(theirs), site.dir);
+  const pause = () => Promise.all([agent.pause(), other.pause()]);
+  const code = await agent.add("The door code is in Quokkaville");
+  const bike = await other.add("Rides a bike", { user_id: "bob" });
+  await pause();
+  appendFileSync(site.config, `[store.other]\nkind = mem0\npath = other\nhistory = ${history}\n`);
+  expect(await memtend("backup")).toExitWith(0);
+
+  await agent.update(code, "The door has no code");
+  await other.update(bike, "Rides a tram");
+  const late = await other.add("Has a cat", { user_id: "bob" });
+  await other.say("I live on numbat street", "bob");
+  await pause();
+  expect(await memtend("restore", "--store", "agent", "--yes")).toExitWith(0);
+  expect(await agent.history(code)).toHaveLength(1);
+  expect([await other.history(bike), await other.history(late)].map(({ length }) => length)).toEqual([2, 1]);
+  expect(filesWith("numbat", site.store)).toEqual([history]);
+  await pause();
+
+  expect(await memtend("erase", code, "--yes")).toExitWith(0);
+  expect(filesWith("quokka", site.dir)).toEqual([]);
+  expect(await memtend("verify")).toExitWith(0);
+
+  const all = await memtend("restore", "--all", "--yes");
+  expect(all).toExitWith(3);
+  expect(all.stdout).toContain("agent: restored.");
+  expect(all.stderr).toContain("other: left as it is");
 });

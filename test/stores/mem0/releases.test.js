@@ -45,7 +45,9 @@ describe.runIf(stores).each(["py-1", "py-2", "ts-2", "ts-3"])("the store that me
     const holders = () => filesWith("zebracanary", site.dir).filter((file) => !file.endsWith("expected.json"));
     await site.memtend("backup");
     expect(holders().length).toBeGreaterThan(2);
-    expect(await site.memtend("erase", "--matching", "ZEBRACANARY4471", "--yes")).toExitWith(0);
+    const erased = await site.memtend("erase", "--matching", "ZEBRACANARY4471", "--yes");
+    expect(erased).toExitWith(0);
+    expect(erased.stdout).toMatch(/erased +store "agent".*clean +check evidence/s);
     expect(holders()).toEqual([]);
     expect(await site.rows()).toEqual(before);
     expect(await site.memtend("verify")).toExitWith(0);

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { layoutOf } from "../../../src/stores/notes/layout.js";
-import { parseNotes } from "../../../src/stores/notes/parse.js";
+import { parseNotes, STUB } from "../../../src/stores/notes/parse.js";
 import { pushNotes } from "../../../src/stores/notes/push.js";
 import { baseId, toRow } from "../../../src/stores/notes/rows.js";
 import { scratchFolder } from "../../support/site.js";
@@ -64,12 +64,10 @@ test("removing a note takes its own lines, and leaves every other byte and fact"
     ({ before, after, note, others }) => {
       const [, mark, text] = /^(\uFEFF?)(.*)$/s.exec(before);
       const length = before.slice(note.start, note.end).split("\n").length;
+      const rest = text.split(/(?<=\n)/).toSpliced(note.line - 1, length);
+      const hasNested = /[^\s>]/.test(before.slice(note.end, note.itemEnd ?? note.end));
       expect(after).toBe(
-        mark +
-          text
-            .split(/(?<=\n)/)
-            .toSpliced(note.line - 1, length)
-            .join(""),
+        hasNested ? before.slice(0, note.start) + STUB + before.slice(note.end) : mark + rest.join(""),
       );
       expect(facts(parseNotes(FILE, after).notes)).toEqual(facts(others));
     },

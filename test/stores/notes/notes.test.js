@@ -206,3 +206,32 @@ test.each(["notes", "notes/MEMORY.md"])("a lost store at %s is restored, for its
   expect(site.text()).toBe(SAMPLE);
   expect(statSync(site.file).mode & 0o077).toBe(0);
 });
+
+test.each(["\n", "\r\n"])("items nested under a removed one never join the item above (%j)", async (eol) => {
+  const lines = (...rest) => ["# Hosts", "- Production", ...rest, "- Backups", ""].join(eol);
+  const nested = ["  - may be wiped", "  - has no data"];
+  const site = notesSite(lines("- Staging", ...nested));
+  const change = async (command, start, ...rest) =>
+    expect(await site.memtend(command, (await site.row(start)).id, ...rest)).toExitWith(0);
+  const { id } = await site.row("Staging");
+
+  await change("forget", "Staging", "--yes");
+  expect(site.text()).toBe(lines("- <!-- removed -->", ...nested));
+  expect(await site.memtend("undo", id)).toExitWith(0);
+  expect(site.text()).toBe(lines("- Staging", ...nested));
+  await change("replace", "Staging", "The sandbox", "--source", "user:chat");
+  expect(site.text()).toBe(lines("- The sandbox", ...nested));
+  await change("erase", "The sandbox", "--yes");
+  expect(site.text()).toBe(lines("- <!-- removed -->", ...nested));
+  await change("forget", "may be", "--yes");
+  expect(site.text()).toBe(lines("- <!-- removed -->", nested[1]));
+  await change("forget", "has no", "--yes");
+  expect(site.text()).toBe(lines());
+});
+
+test("prune leaves a stub only for an item in which something stays", async () => {
+  const past = "(expires 2020-01-01)";
+  const site = notesSite(`- A\n  - B ${past}\n    - C\n- D ${past}\n\n  - E ${past}\n1. F ${past}\n\n   More\n`);
+  expect(await site.memtend("prune")).toExitWith(0);
+  expect(site.text()).toBe("- A\n  - <!-- removed -->\n    - C\n\n1. <!-- removed -->\n\n   More\n");
+});
