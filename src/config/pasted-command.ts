@@ -17,7 +17,7 @@ export function pastedCommand(config: Config, store: string | undefined, words: 
 }
 
 const ADVICE =
-  /(?<=(?::|,|with|then) )memtend(?= (?:apply|backups?|digest|doctor|erase|expire|init|list|prune|restore|review|status|undo|verify|watches)\b(?! --db))/g;
+  /(?<=(?::|,|with|then) )memtend(?= (?:apply|approve|backups?|digest|doctor|erase|expire|init|list|prune|restore|review|status|undo|verify|watch(?:es)?)\b(?! --db))/g;
 
 /**
  * Gives the commands that a message of ours advises the --config or --db that this one was given, without which they

@@ -11,6 +11,9 @@ export function rewordLog(change: (line: string) => string): void {
   reword = change;
 }
 
+/** A line for stdout that advises a command and holds no stored text, changed as those for stderr are. */
+export const advice = (line: string) => reword(line);
+
 /** Logs to stderr, with a priority for the journal if that is where stderr leads. */
 export const logToStderr: Log = (level, line) => {
   const prefix = process.env.JOURNAL_STREAM && !process.stderr.isTTY ? priorities[level] : "";

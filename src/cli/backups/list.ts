@@ -1,6 +1,6 @@
 import { Exit } from "../../base/errors.js";
 import { backupHealth, describeBackups, type ListedBackup } from "../../index.js";
-import { logToStderr } from "../../process/output.js";
+import { advice, logToStderr } from "../../process/output.js";
 import { bytes, counted } from "../../text/figures.js";
 import { shown } from "../../text/shown.js";
 import { command, configOf, print } from "../command.js";
@@ -15,7 +15,7 @@ export const listCommand = command({
     print(args, backups, () =>
       backups.length > 0
         ? [`In ${config.backup.dir}:`, ...columns(backups.map(cells))]
-        : [`There is no backup in ${config.backup.dir}. Take one: memtend backup`],
+        : [advice(`There is no backup in ${config.backup.dir}. Take one: memtend backup`)],
     );
     const { damaged } = backupHealth(config);
     for (const name of damaged) {

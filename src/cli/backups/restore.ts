@@ -1,6 +1,6 @@
 import { Exit } from "../../base/errors.js";
 import { leftOutOfRestore, type Restored, type RestorePlan, restore } from "../../index.js";
-import { logToStderr } from "../../process/output.js";
+import { advice, logToStderr } from "../../process/output.js";
 import { counted, figure, span } from "../../text/figures.js";
 import { shown } from "../../text/shown.js";
 import { consent } from "../ask.js";
@@ -50,7 +50,7 @@ export const restoreCommand = command({
 
 const findings: Partial<Record<RestorePlan["found"], string>> = {
   missing: "The store is missing.",
-  damaged: "The store can't be read. What is there is kept.",
+  damaged: "The store can't be used as it is. What is there is kept.",
   unusable: "The store has no usable table of facts.",
 };
 
@@ -92,6 +92,6 @@ function describeResult({ store, target, found, done, saved, going }: Restored):
     `${store}: restored${found === "elsewhere" ? ` to ${target}` : ""}.`,
     saved && `What it held before is in ${saved}`,
     (going.count > 0 || found === "damaged") &&
-      "To keep a fact written since: memtend list --state trashed, then memtend undo ID",
+      advice("To keep a fact written since: memtend list --state trashed, then memtend undo ID"),
   ].flatMap((line) => (line ? [shown(line)] : []));
 }

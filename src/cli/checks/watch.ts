@@ -1,5 +1,5 @@
 import { describeFinding, placeOf, unwatch, type Watch, watch, watches } from "../../index.js";
-import { logToStderr } from "../../process/output.js";
+import { advice, logToStderr } from "../../process/output.js";
 import { shellWord } from "../../text/shell.js";
 import { shown } from "../../text/shown.js";
 import { command, configOf, dryRunOption, print } from "../command.js";
@@ -42,7 +42,7 @@ export const unwatchCommand = command({
     print(args, await unwatch(configOf(args), args.ids, args), (removed) =>
       removed.map(({ id, held }) =>
         shown(
-          `${args.dryRun ? "Would remove" : "Removed"} the watch of ${id}.${held ? ` It stays held until: memtend approve ${shellWord(id)}` : ""}`,
+          `${args.dryRun ? "Would remove" : "Removed"} the watch of ${id}.${held ? ` ${advice("It stays held until: memtend approve")} ${shellWord(id)}` : ""}`,
         ),
       ),
     );
@@ -64,7 +64,7 @@ export const watchesCommand = command({
     print(args, await watches(config, args), (all) =>
       all.length > 0
         ? all.flatMap(describe)
-        : ["No fact is watched. To watch one: memtend watch ID --file PATH --expect TEXT"],
+        : [advice("No fact is watched. To watch one: memtend watch ID --file PATH --expect TEXT")],
     );
     return undefined;
   },
@@ -72,7 +72,7 @@ export const watchesCommand = command({
 
 function condition({ id, finding, lapsed, seen }: Watch): string {
   if (finding) return `${finding.kind === "mismatch" ? "HELD: " : ""}${describeFinding(finding)}`;
-  if (lapsed) return `idle until: memtend watch ${shellWord(id)} --renew`;
+  if (lapsed) return `${advice("idle until: memtend watch")} ${shellWord(id)} --renew`;
   if (seen === "") return "shows nothing, which confirms nothing";
   return seen === null ? "not seen to agree yet" : `last agreed with "${seen}"`;
 }

@@ -1,4 +1,5 @@
 import type { EraseSummary, Receipt } from "../../index.js";
+import { advice } from "../../process/output.js";
 import { counted, figure, span } from "../../text/figures.js";
 import { shown } from "../../text/shown.js";
 
@@ -41,7 +42,7 @@ export function receiptLines({ erased, places, searched, beyondReach, complete }
     ...beyondReach.map((line) => shown(`  ${line}`)),
     ...(complete ? [] : ["The erase is incomplete."]),
     ...(places.some(({ result }) => result === "remains")
-      ? ["What remains is yours to remove. To search again afterwards: memtend erase --matching -"]
+      ? [advice("What remains is yours to remove. To search again afterwards: memtend erase --matching -")]
       : []),
     ...(unfinished
       ? ["Once nothing is in the way, the nightly prune finishes the work; or run this command again."]

@@ -6,6 +6,7 @@ import {
   type QueueItem,
   suggestedAnswers,
 } from "../../index.js";
+import { advice } from "../../process/output.js";
 import { counted } from "../../text/figures.js";
 import { shown } from "../../text/shown.js";
 
@@ -40,6 +41,6 @@ export function queueLines(config: Config, queue: Queue): string[] {
   return [
     ...items,
     describeBacklog(queue),
-    ...(shareIsDone ? ["This week's share is done. To go on: memtend review --more"] : []),
+    ...(shareIsDone ? [advice("This week's share is done. To go on: memtend review --more")] : []),
   ];
 }

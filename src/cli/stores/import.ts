@@ -1,6 +1,6 @@
 import { Exit } from "../../base/errors.js";
 import { type ImportReport, importFrom } from "../../index.js";
-import { logToStderr } from "../../process/output.js";
+import { advice, logToStderr } from "../../process/output.js";
 import { counted, figure } from "../../text/figures.js";
 import { shown } from "../../text/shown.js";
 import { command, configOf, dryRunOption, print } from "../command.js";
@@ -29,7 +29,7 @@ function describe(report: ImportReport, dryRun = false): string[] {
   const where = (count: number, line: string) => (count > 0 ? [line] : []);
   return [
     `${store}: ${dryRun ? "would import" : "imported"} ${counted(imported, "fact")}${present > 0 ? `; it has ${figure(present)} already` : ""}.`,
-    ...where(held, `Held among them: ${figure(held)}. See: memtend review`),
+    ...where(held, advice(`Held among them: ${figure(held)}. See: memtend review`)),
     ...where(
       report.unreadableDates,
       `With a date that can't be read, and is kept as text: ${figure(report.unreadableDates)}. Write dates as 2030-01-31.`,
@@ -38,6 +38,10 @@ function describe(report: ImportReport, dryRun = false): string[] {
     ...where(columnsAdded.length, `New columns: ${columnsAdded.join(", ")}.`),
     ...conflicts.slice(0, NAMED).map(({ id, cause }) => `Left out ${id}: ${cause}.`),
     ...where(conflicts.length - NAMED, `And ${figure(conflicts.length - NAMED)} more; --json names them all.`),
+    ...where(
+      report.waiting,
+      advice(`Not taken by the store yet: ${figure(report.waiting)}. To try again: memtend apply`),
+    ),
     ...report.unread,
     ...report.leftOut,
   ];
