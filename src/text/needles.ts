@@ -47,7 +47,7 @@ export function needleTest({ phrase, texts }: Needles): (bytes: Buffer) => boole
   }
 
   return (bytes) => {
-    if (pattern && pattern.test(bytes.toString("latin1"))) return true;
+    if (pattern?.test(bytes.toString("latin1"))) return true;
     if (wanted.size === 0) return false;
     const view = viewOf(bytes);
     for (let at = 0, last = bytes.length - SHORTEST_TEXT; at <= last; at++) {
