@@ -34,7 +34,9 @@ export function needleTest({ phrase, texts }: Needles): (bytes: Buffer) => boole
   const forms = new Set(spellings.flatMap((each) => [each, each.normalize("NFC"), each.normalize("NFD")]));
   const sources = [...forms].flatMap(pieces);
   const pattern =
-    sources.length > 0 && new RegExp(sources.map((bytes) => escapeRegExp(bytes.toString("latin1"))).join("|"), "i");
+    sources.length > 0
+      ? new RegExp(sources.map((bytes) => escapeRegExp(bytes.toString("latin1"))).join("|"), "i")
+      : undefined;
 
   const wanted = new Set<string>();
   const lengths = new Map<number, Set<number>>();

@@ -83,7 +83,7 @@ async function erasures(site) {
 export async function run({ sizes = [1e3, 1e4, 1e5], seed, dir }) {
   for (const [title, measure] of [
     ["Restore beside backup, by the CLI (medians)", restores],
-    [`Erase with ${BACKUPS} backups, by the CLI (single runs; each also rebuilds the search index)`, erasures],
+    [`Erase with ${BACKUPS} backups, by the CLI (single runs)`, erasures],
   ]) {
     const rows = [];
     for (const size of sizes) {
