@@ -39,7 +39,8 @@ export const bareNode = () => medianTime(21, () => execute([process.execPath, "-
 export const ms = (value) =>
   value >= 1000 ? `${(value / 1000).toFixed(2)} s` : `${value.toFixed(value < 1 ? 3 : value < 10 ? 1 : 0)} ms`;
 
-export const ratio = (ours, theirs) => `${(ours / theirs).toFixed(ours / theirs < 0.1 ? 3 : 2)}x`;
+export const ratio = (ours, theirs) =>
+  theirs === 0 ? "-" : `${(ours / theirs).toFixed(ours / theirs < 0.1 ? 3 : 2)}x`;
 
 /** Prints rows, which are objects with the same keys, as a Markdown table. */
 export function table(title, rows) {

@@ -13,5 +13,10 @@ export const recipe = {
   backup: ({ db }, copy) => ["sqlite3", db, `VACUUM INTO '${copy}'`, `.open '${copy}'`, "PRAGMA integrity_check"],
 };
 
-/** A timer's command. Node ends it, and so the bench, if its heap passes 150 MB. */
-export const timer = (job, { config }) => entry(job, "--config", config).toSpliced(1, 0, "--max-old-space-size=150");
+/**
+ * A timer's command. From a million facts on, Node ends it, and so the bench, if its heap passes 150 MB.
+ * The flag makes Node discard its built-in code cache, which would distort a short run.
+ */
+export function timer(job, { config }, facts) {
+  return entry(job, "--config", config).toSpliced(1, 0, ...(facts >= 1e6 ? ["--max-old-space-size=150"] : []));
+}

@@ -27,7 +27,7 @@ export async function run({ sizes = [1e3, 1e4, 1e5, 1e6], seed, dir }) {
       const plain = plainSite(join(dir, "site"), "backlog", size, seed);
       theirs.push(await besideAgent(plain.db, recipe.prune(plain)));
       const site = adoptedSite(join(dir, "site"), "backlog", size, seed);
-      ours.push(await besideAgent(site.db, timer("prune", site)));
+      ours.push(await besideAgent(site.db, timer("prune", site, size)));
     }
     const pair = (key) => [ours, theirs].map((runs) => median(runs.map((each) => each[key])));
     const compared = (key) => `${pair(key).map(ms).join(" / ")} = ${ratio(...pair(key))}`;

@@ -35,7 +35,7 @@ export async function run({ sizes = [1e3, 1e4, 1e5, 1e6], seed, dir }) {
       for (const job of jobs)
         night.theirs[job] = await time(() => execute(recipe[job](plain, join(plain.folder, `${day}.db`))));
       liveOneDay(site, size, day);
-      for (const job of jobs) night.ours[job] = await time(() => execute(timer(job, site)));
+      for (const job of jobs) night.ours[job] = await time(() => execute(timer(job, site, size)));
       nights.push(night);
     }
     const pair = (names) =>

@@ -25,7 +25,7 @@ const liveOneDay = `
   DELETE FROM memory WHERE id = (SELECT max(id) FROM memory WHERE id LIKE 'm%' AND expires_at IS NULL)`;
 
 /** Runs the jobs beside a writer. */
-async function night(site, settings) {
+async function night(site, settings, size) {
   const line = [join(root, "scripts/bench/postgres-writer.mjs"), JSON.stringify(settings)];
   const writer = spawn(process.execPath, line, { stdio: ["pipe", "pipe", "inherit"] });
   const said = createInterface({ input: writer.stdout })[Symbol.asyncIterator]();
@@ -35,7 +35,7 @@ async function night(site, settings) {
   let cpu = 0;
   try {
     for (const job of jobs) {
-      const command = timer(job, site).toSpliced(1, 0, "--require", join(root, "scripts/bench/heap.cjs"));
+      const command = timer(job, site, size).toSpliced(1, 0, "--require", join(root, "scripts/bench/heap.cjs"));
       const work = () => {
         const [, peak, used] = /peak heap (\d+)\ncpu (\d+)/.exec(execute(command).stderr);
         heap = Math.max(heap, peak);
@@ -77,7 +77,7 @@ export async function run({ sizes = [1e5, 1e6], seed, dir }) {
 
       for (const run of ["first", "nightly"]) {
         if (run === "nightly") await database.query(liveOneDay);
-        const { times, heap, cpu, longest } = await night(site, settings);
+        const { times, heap, cpu, longest } = await night(site, settings, size);
         const total = times.reduce((sum, each) => sum + each);
         const [{ left }] = await database.query(
           `SELECT count(*) AS left FROM memory AS m WHERE expires_at < now() - interval '30 minutes'
