@@ -15,7 +15,7 @@ export const recipe = {
 
 /**
  * A timer's command. From a million facts on, Node ends it, and so the bench, if its heap passes 150 MB.
- * The flag makes Node discard its built-in code cache, which would distort a short run.
+ * The flag slows Node's start, which would distort a short run.
  */
 export function timer(job, { config }, facts) {
   return entry(job, "--config", config).toSpliced(1, 0, ...(facts >= 1e6 ? ["--max-old-space-size=150"] : []));

@@ -6,8 +6,8 @@ import type { Act, Store } from "./store.js";
 // A transaction of about 100 ms and a gap of over 25 ms therefore cost it at most 128 ms. Shorter transactions
 // rewrite the same index pages more often, and make the whole job much slower.
 const TARGET_MS = 100;
-/** For a step that watches the time, and so needs less margin. */
-const LIMIT_MS = 110;
+/** A step that watches the time ends sooner, and lets the writer in at 103 ms. That costs the job no time. */
+const LIMIT_MS = 80;
 
 /** Works on an inclusive range. It may stop early once `inTime` turns false, and then returns the last item done. */
 // biome-ignore lint/suspicious/noConfusingVoidType: most steps return nothing
