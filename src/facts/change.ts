@@ -3,7 +3,7 @@ import { inShortTransactions } from "../stores/sqlite/short-transactions.js";
 import type { Act, Store } from "../stores/sqlite/store.js";
 import { isReplaced, onward } from "./chain.js";
 import type { Fact, FactState, StatedFact } from "./fact.js";
-import { commandFor, requireFact } from "./read.js";
+import { commandFor, findFact, requireFact } from "./read.js";
 
 export interface Change extends Act {
   /** The fact as it was shown to whoever decided. If it reads otherwise by now, the change is refused. */
@@ -53,12 +53,13 @@ export async function changeEach(
 ): Promise<StatedFact[]> {
   // Many facts take several transactions, so a refusal must come before the first.
   if (ids.length > 1) store.read(() => ids.forEach((id) => void changeable(store, id, change, states)));
-  const changed: StatedFact[] = [];
+  const rolledBack: StatedFact[] = [];
   await inShortTransactions(store, change, ids.length, (first, last) => {
     for (const id of ids.slice(first, last + 1)) {
       apply(changeable(store, id, change, states));
-      changed.push(requireFact(store, id));
+      if (store.dryRun) rolledBack.push(requireFact(store, id));
     }
   });
-  return changed;
+  // Read at the end, since the state of a fact midway would cost a walk along all its held successors.
+  return store.dryRun ? rolledBack : store.read(() => ids.flatMap((id) => findFact(store, id) ?? []));
 }
