@@ -1,5 +1,5 @@
-import { createRequire } from "node:module";
 import { basename } from "node:path";
+import { crypto } from "../base/crypto.js";
 
 /** What to read, how to narrow it, and what to expect there. Exactly one of `file` and `probe` is set. */
 export interface Definition {
@@ -8,13 +8,6 @@ export interface Definition {
   json_path: string | null;
   pattern: string | null;
   expect: string | null;
-}
-
-/** Loaded on first use, so that commands that watch nothing don't pay for it. */
-let loaded: typeof import("node:crypto") | undefined;
-function crypto(): typeof import("node:crypto") {
-  loaded ??= createRequire(import.meta.filename)("node:crypto") as typeof import("node:crypto");
-  return loaded;
 }
 
 export function hashOf(content: string | Uint8Array): string {

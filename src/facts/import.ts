@@ -1,5 +1,6 @@
 import { listBackups } from "../backups/catalog.js";
 import { tombstonesAtHand } from "../backups/inherit.js";
+import { sha256 } from "../base/crypto.js";
 import { quoteName } from "../base/database.js";
 import { messageOf } from "../base/errors.js";
 import { sqlBlock } from "../base/sql-files.js";
@@ -56,7 +57,7 @@ export async function importRows(
       conflicts: [],
       columnsAdded: columns.fit(store),
     };
-    const importRow = await rowImporter(store);
+    const importRow = rowImporter(store);
     const staged = (first: number, last: number) =>
       store.column<string>("SELECT line FROM temp.incoming WHERE n BETWEEN ? AND ?", first, last).map(decodeRow);
     // A fact may come before its successor. Until that arrives its link dangles, which counts as replaced.
@@ -105,8 +106,7 @@ async function stage(
   return total;
 }
 
-async function rowImporter(store: Store): Promise<(row: ImportRow) => Outcome> {
-  const { hash } = await import("node:crypto");
+function rowImporter(store: Store): (row: ImportRow) => Outcome {
   const tombstones = tombstonesAtHand(store.config, listBackups(store.config));
   const integerIds = hasIntegerIds(store);
   const table = store
@@ -116,7 +116,7 @@ async function rowImporter(store: Store): Promise<(row: ImportRow) => Outcome> {
     .all();
   // An id made from the text lets a second import find the first one's rows.
   const idFor = (row: Row) => {
-    const digits = hash("sha256", `${row.subject}\0${row.fact}`).slice(0, 12);
+    const digits = sha256(`${row.subject}\0${row.fact}`).slice(0, 12);
     return integerIds ? BigInt(`0x${digits}`) : `m${digits}`;
   };
 
